@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(ostium VERSION 0.1.0 LANGUAGES C)
+project(ostium VERSION 0.2.0 LANGUAGES C)
 
 option(OSTIUM_WERROR "Treat compiler warnings as errors" OFF)
 option(OSTIUM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -31,10 +31,21 @@ find_package(PkgConfig REQUIRED)
 
 # The whole library with its internals visible, which the tests and benchmarks link.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "_module\\.c$")
 add_library(ostium_internal STATIC ${library_sources})
 target_include_directories(ostium_internal PUBLIC include src)
 target_compile_definitions(ostium_internal PRIVATE OST_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ostium_internal PUBLIC OpenMP::OpenMP_C m)
+target_link_libraries(ostium_internal PUBLIC OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+
+# Code that calls a heavy library is in files named *_module.*, built as libostium_<name>.so. See base/module.h.
+list(APPEND CMAKE_BUILD_RPATH "$ORIGIN" ${PROJECT_BINARY_DIR})
+add_custom_target(modules)
+function(ostium_module name)
+  add_library(ostium_${name} MODULE ${ARGN})
+  target_include_directories(ostium_${name} PRIVATE include src)
+  target_link_options(ostium_${name} PRIVATE -Wl,--no-undefined)
+  add_dependencies(modules ostium_${name})
+endfunction()
 
 # A folder that needs outside libraries names them in its own file.
 file(GLOB dependency_files CONFIGURE_DEPENDS cmake/*.cmake)
@@ -51,6 +62,7 @@ set_target_properties(ostium PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${P
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(ostium_command ${command_sources})
 target_link_libraries(ostium_command PRIVATE ostium)
+add_dependencies(ostium_command modules)
 set_target_properties(ostium_command PROPERTIES OUTPUT_NAME ostium)
 
 if(OSTIUM_TESTS)

@@ -2,27 +2,6 @@
 
 #include <string.h>
 
-static const command commands[] = {
-    {"ffr", "INPUT... [-o DIR] [OPTION...]",
-     "Pressure and FFR along the arteries in a mask, surface or centerline file", OST_COMMAND_FFR},
-    {"tree", "INPUT... [-o DIR] [OPTION...]",
-     "The anatomy alone, with a clipped and capped surface for a mesher", OST_COMMAND_TREE},
-    {"phantom", "[-o DIR] [OPTION...]", "A made-up patient: a mask, and its exact anatomy and FFR",
-     OST_COMMAND_PHANTOM},
-    {"network", "FILE [-o DIR] [OPTION...]",
-     "Pulsatile flow in vessels whose lengths, walls and outlets are stated", OST_COMMAND_NETWORK},
-    {0},
-};
-
-const command *find_command(const char *name) {
-    for (const command *known = commands; known->name; known++) {
-        if (strcmp(known->name, name) == 0) {
-            return known;
-        }
-    }
-    return NULL;
-}
-
 static void print_option(FILE *out, const char *name, const char *value, const char *help,
                          const char *default_text) {
     int width = fprintf(out, "  %s%s %s", name[0] == '-' ? "" : "--", name, value);
@@ -78,7 +57,7 @@ static ost_status parse_pass(int count, char **words, bool is_first, invocation 
     for (int w = 0; w < count && status == OST_OK; w++) {
         const char *word = words[w];
         if (!has_options || word[0] != '-') {
-            if (!is_first && (call->command->id == OST_COMMAND_PHANTOM || call->input_count == MAX_INPUTS)) {
+            if (!is_first && (!call->command->input || call->input_count == MAX_INPUTS)) {
                 return misuse(error, "\"%s\" is one input too many", word);
             }
             call->inputs[call->input_count++ % MAX_INPUTS] = word;
@@ -126,12 +105,10 @@ ost_status parse_arguments(int count, char **words, invocation *call, ost_error 
     if (call->options.stents.count == 0) {
         call->options.stents = stents_from_file;
     }
-    if (status == OST_OK && call->command->id != OST_COMMAND_PHANTOM && call->input_count == 0) {
-        return misuse(error,
-                      call->command->id == OST_COMMAND_NETWORK
-                          ? "%s needs a network file"
-                          : "%s needs an input: a mask, a surface or a centerline file",
-                      call->command->name);
+    if (status == OST_OK && call->command->input && call->input_count == 0) {
+        snprintf(error->message, sizeof error->message, "%s needs %s", call->command->name,
+                 call->command->input);
+        return error->status = OST_BAD_OPTION;
     }
     return status;
 }

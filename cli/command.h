@@ -10,6 +10,11 @@ enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2, MAX_INPUTS = 16 };
 typedef struct command {
     const char *name, *arguments, *purpose;
     ost_command id;
+    const char *input; // what it needs, or NULL if it takes none
+    // One of these; the second for a command that stores its work as it goes.
+    ost_status (*make)(const char *const *, int, const ost_options *, ost_study **, ost_error *);
+    ost_status (*work)(const char *const *, int, const char *, const ost_options *, ost_study **,
+                       ost_error *);
 } command;
 
 typedef struct invocation {
@@ -20,6 +25,8 @@ typedef struct invocation {
     const char *folder; // or NULL
     bool wants_json, wants_help;
 } invocation;
+
+extern const command commands[]; // ends with one that has no name
 
 const command *find_command(const char *name);
 

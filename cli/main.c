@@ -9,9 +9,14 @@ static void name_folder(const invocation *call, char *folder, size_t size) {
         snprintf(folder, size, "phantom_%d", call->options.seed);
         return;
     }
-    const char *slash = strrchr(call->inputs[0], '/'), *name = slash ? slash + 1 : call->inputs[0];
-    size_t length = strlen(name);
-    length -= length > 3 && strcasecmp(name + length - 3, ".gz") == 0 ? 3 : 0;
+    const char *path = call->inputs[0];
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/') { // as a shell completes a folder
+        length--;
+    }
+    const char *slash = memrchr(path, '/', length), *name = slash ? slash + 1 : path;
+    length -= (size_t)(name - path);
+    length -= length > 3 && strncasecmp(name + length - 3, ".gz", 3) == 0 ? 3 : 0;
     const char *dot = memrchr(name, '.', length);
     snprintf(folder, size, "%.*s_%s", (int)(dot && dot > name ? (size_t)(dot - name) : length), name,
              call->command->name);
@@ -23,14 +28,10 @@ static ost_status run(invocation *call, ost_error *error) {
     const char *folder = call->folder ? call->folder : named;
     ost_study *study;
     watch_progress(&call->options);
+    const command *which = call->command;
     ost_status status =
-        call->command->id == OST_COMMAND_FFR
-            ? ost_study_ffr(call->inputs, call->input_count, &call->options, &study, error)
-        : call->command->id == OST_COMMAND_TREE
-            ? ost_study_tree(call->inputs, call->input_count, &call->options, &study, error)
-        : call->command->id == OST_COMMAND_NETWORK
-            ? ost_study_network(call->inputs, call->input_count, &call->options, &study, error)
-            : ost_study_phantom(&call->options, &study, error);
+        which->make ? which->make(call->inputs, call->input_count, &call->options, &study, error)
+                    : which->work(call->inputs, call->input_count, folder, &call->options, &study, error);
     clear_progress();
     status = status == OST_OK ? ost_study_write(study, folder, error) : status;
     if (status == OST_OK) {

@@ -1,6 +1,5 @@
 # The 3D solver's kernels may fuse multiplies and adds, and its CUDA back end is an optional module.
 set_source_files_properties(src/flow/three_d/cpu.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
-target_link_libraries(ostium_internal PUBLIC ${CMAKE_DL_LIBS})
 
 option(OSTIUM_CUDA "Build the CUDA module if nvcc is found" ON)
 find_program(OSTIUM_NVCC nvcc HINTS /usr/local/cuda/bin)
@@ -18,5 +17,4 @@ if(OSTIUM_CUDA AND OSTIUM_NVCC AND NOT OSTIUM_SANITIZE)
             ${PROJECT_SOURCE_DIR}/src/flow/three_d/cuda.cu -o ${cuda_module}
     DEPENDS src/flow/three_d/cuda.cu ${kernel_headers})
   add_custom_target(ostium_cuda ALL DEPENDS ${cuda_module})
-  list(APPEND CMAKE_BUILD_RPATH "$ORIGIN" "$ORIGIN/..")
 endif()

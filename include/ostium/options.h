@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { OST_MAX_OSTIA = 8, OST_MAX_STENTS = 16, OST_MAX_TEXT = 4096 };
+enum { OST_MAX_OSTIA = 8, OST_MAX_STENTS = 16, OST_MAX_TEXT = 4096, OST_MAX_NAME = 256 };
 
 typedef enum ost_units { OST_UNITS_AUTO, OST_UNITS_MM, OST_UNITS_CM, OST_UNITS_M, OST_UNITS_UM } ost_units;
 typedef enum ost_frame { OST_FRAME_AUTO, OST_FRAME_LPS, OST_FRAME_RAS } ost_frame;
@@ -126,7 +126,13 @@ typedef enum ost_command {
     OST_COMMAND_FFR = 1,
     OST_COMMAND_TREE = 2,
     OST_COMMAND_PHANTOM = 4,
-    OST_COMMAND_NETWORK = 8
+    OST_COMMAND_NETWORK = 8,
+    OST_COMMAND_DATASET = 16,
+    OST_COMMAND_TRAIN = 32,
+    OST_COMMAND_REFINE = 64,
+    OST_COMMAND_EVALUATE = 128,
+    OST_COMMAND_SEGMENT = 256,
+    OST_COMMAND_ANGIO = 512,
 } ost_command;
 
 // One option, for help texts and bindings.

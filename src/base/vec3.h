@@ -110,4 +110,18 @@ static inline double ost_affine_volume(const ost_affine *map) {
     return v3_dot(map->step[0], v3_cross(map->step[1], map->step[2]));
 }
 
+// From a position to an index.
+static inline ost_affine ost_affine_inverse(const ost_affine *map) {
+    ost_affine inverse;
+    for (int a = 0; a < 3; a++) {
+        ost_vec3 row =
+            v3_scale(v3_cross(map->step[(a + 1) % 3], map->step[(a + 2) % 3]), 1 / ost_affine_volume(map));
+        for (int b = 0; b < 3; b++) {
+            inverse.step[b].axis[a] = row.axis[b];
+        }
+        inverse.origin.axis[a] = -v3_dot(row, map->origin);
+    }
+    return inverse;
+}
+
 #endif

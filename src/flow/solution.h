@@ -2,6 +2,8 @@
 #ifndef OST_FLOW_SOLUTION_H
 #define OST_FLOW_SOLUTION_H
 
+#include "anatomy/tree.h"
+
 typedef enum ost_stop_reason {
     OST_STOP_CONVERGED,
     OST_STOP_TIME_AVERAGED, // there is no steady state, but the running mean has settled
@@ -16,5 +18,11 @@ typedef struct ost_solution {
     ost_stop_reason stop_reason;
     int iterations;
 } ost_solution;
+
+// Pressure over aortic pressure.
+static inline double ost_ratio_at(const ost_tree *tree, const ost_solution *solution, int point) {
+    return solution->pressure_mmhg[point] /
+           solution->aortic_pressure_mmhg[tree->vessels[tree->points[point].vessel].artery];
+}
 
 #endif

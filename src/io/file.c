@@ -104,3 +104,22 @@ ost_status ost_output_close(ost_output *output, ost_error *error) {
     output->file = NULL;
     return output->failure ? ost_file_error(error, "write", output->path, output->failure) : OST_OK;
 }
+
+ost_status ost_folder_make(const char *folder, ost_error *error) {
+    OST_SCRATCH(scratch);
+    char *path = ost_arena_format(scratch, "%s", folder);
+    OST_CHECK_MEMORY(scratch, error);
+    for (char *end = path + (path[0] != '\0');; end++) {
+        char kept = *end;
+        if (kept == '/' || kept == '\0') {
+            *end = '\0';
+            if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+                return ost_file_error(error, "make the folder", path, errno);
+            }
+            *end = kept;
+        }
+        if (kept == '\0') {
+            return OST_OK;
+        }
+    }
+}

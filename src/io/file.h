@@ -35,6 +35,9 @@ ost_status ost_file_read_start(ost_arena *arena, const char *path, size_t limit,
 ost_status ost_file_read(ost_arena *arena, const char *path, size_t limit, ost_bytes *bytes,
                          ost_error *error);
 
+// With its parents, as mkdir -p does.
+ost_status ost_folder_make(const char *folder, ost_error *error);
+
 // A file being written. The first failure is kept and reported on closing, so writes need no checks:
 //     ost_output output;
 //     OST_TRY(ost_output_open(&output, path, error));

@@ -3,7 +3,8 @@
 #include "io/vtk_write.h"
 #include "report/findings.h"
 
-ost_status ost_volume_vtu_write(const ost_findings *findings, const char *path, ost_error *error) {
+ost_status ost_volume_vtu_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
     const ost_three_d_fields *fields = &findings->three_d->result.fields;
     const ost_vtk_array arrays[] = {{"pressure_mmhg", OST_VTK_DOUBLE, 1, fields->pressure_mmhg, 0},
                                     {"velocity_m_s", OST_VTK_DOUBLE, 3, fields->velocity_m_s, 0}};
@@ -17,7 +18,8 @@ ost_status ost_volume_vtu_write(const ost_findings *findings, const char *path, 
     return ost_vtk_write(&data, path, error);
 }
 
-ost_status ost_wall_vtp_write(const ost_findings *findings, const char *path, ost_error *error) {
+ost_status ost_wall_vtp_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
     const ost_three_d_fields *fields = &findings->three_d->result.fields;
     const ost_vtk_array arrays[] = {{"wall_shear_stress_pa", OST_VTK_DOUBLE, 3, fields->wall_shear_pa, 0},
                                     {"pressure_mmhg", OST_VTK_DOUBLE, 1, fields->wall_pressure_mmhg, 0}};
@@ -27,7 +29,8 @@ ost_status ost_wall_vtp_write(const ost_findings *findings, const char *path, os
     return ost_vtk_write(&data, path, error);
 }
 
-ost_status ost_waveforms_write(const ost_findings *findings, const char *path, ost_error *error) {
+ost_status ost_waveforms_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
     const ost_waveforms *waveforms = &findings->three_d->waveforms;
     ost_output output;
     OST_TRY(ost_output_open(&output, path, error));

@@ -44,26 +44,31 @@ static inline int ost_face_id(int face) {
 // Works out the pressure ratios and the columns.
 ost_status ost_findings_tabulate(ost_run *run, ost_findings *findings);
 
-ost_status ost_points_write(const ost_findings *findings, const char *path, ost_error *error);
-ost_status ost_tree_vtp_write(const ost_findings *findings, const char *path, ost_error *error);
-ost_status ost_surface_vtp_write(const ost_findings *findings, const char *path, ost_error *error);
-ost_status ost_domain_vtp_write(const ost_findings *findings, const char *path, ost_error *error);
+// The subject of each writer is an ost_findings.
+ost_status ost_points_write(const void *subject, const char *path, ost_error *error);
+ost_status ost_tree_vtp_write(const void *subject, const char *path, ost_error *error);
+ost_status ost_surface_vtp_write(const void *subject, const char *path, ost_error *error);
+ost_status ost_domain_vtp_write(const void *subject, const char *path, ost_error *error);
+ost_status ost_domain_stl_write(const void *subject, const char *path, ost_error *error);
 
 // These need `three_d`.
-ost_status ost_volume_vtu_write(const ost_findings *findings, const char *path, ost_error *error);
-ost_status ost_wall_vtp_write(const ost_findings *findings, const char *path, ost_error *error);
-ost_status ost_waveforms_write(const ost_findings *findings, const char *path, ost_error *error);
+ost_status ost_volume_vtu_write(const void *subject, const char *path, ost_error *error);
+ost_status ost_wall_vtp_write(const void *subject, const char *path, ost_error *error);
+ost_status ost_waveforms_write(const void *subject, const char *path, ost_error *error);
 
 // This needs `pulsatile`.
-ost_status ost_traces_write(const ost_findings *findings, const char *path, ost_error *error);
+ost_status ost_traces_write(const void *subject, const char *path, ost_error *error);
 
 ost_vtk_data ost_triangles_of(const ost_mesh *mesh);
 
-// Adds the remarks, trees, vessels, lesions and faces to `result`.
+// Sets the warnings and notes in `result`.
+void ost_remarks_json(const ost_run *run, json_t *result);
+
+// Adds the trees, vessels, lesions and faces to `result`.
 void ost_findings_json(const ost_run *run, const ost_findings *findings, json_t *result);
 
-// Adds the remarks and vessels of a network.
-void ost_network_json(const ost_run *run, const ost_findings *findings, json_t *result);
+// Adds the vessels of a network.
+void ost_network_json(const ost_findings *findings, json_t *result);
 
 // The table for the terminal, from result.json's contents. NULL without memory.
 const char *ost_summary_text(ost_arena *arena, const json_t *result);

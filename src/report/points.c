@@ -16,9 +16,7 @@ static const double *add_ratio(ost_arena *arena, ost_findings *findings, const c
     double *ratio = add_column(arena, findings, name, 4);
     for (int p = 0; ratio && p < tree->point_count; p++) {
         const ost_vessel *vessel = &tree->vessels[tree->points[p].vessel];
-        ratio[p] = vessel->is_cut_off
-                       ? NAN
-                       : solution->pressure_mmhg[p] / solution->aortic_pressure_mmhg[vessel->artery];
+        ratio[p] = vessel->is_cut_off ? NAN : ost_ratio_at(tree, solution, p);
     }
     return ratio;
 }
@@ -73,7 +71,8 @@ ost_status ost_findings_tabulate(ost_run *run, ost_findings *findings) {
     return OST_OK;
 }
 
-ost_status ost_points_write(const ost_findings *findings, const char *path, ost_error *error) {
+ost_status ost_points_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
     const ost_tree *tree = &findings->anatomy.tree;
     const ost_column *end = findings->columns + findings->column_count;
     ost_output output;

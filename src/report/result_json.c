@@ -21,6 +21,11 @@ static json_t *remarks_json(const ost_run *run, ost_severity severity) {
     return list;
 }
 
+void ost_remarks_json(const ost_run *run, json_t *result) {
+    json_object_set_new(result, "warnings", remarks_json(run, OST_WARNING));
+    json_object_set_new(result, "notes", remarks_json(run, OST_NOTE));
+}
+
 static void add_ratios(const ost_findings *findings, int point, json_t *object) {
     if (findings->ffr) {
         set(object, "ffr", findings->ffr[point], 4);
@@ -137,7 +142,7 @@ static double mean_of(const double *samples, int count) {
     return sum / count;
 }
 
-void ost_network_json(const ost_run *run, const ost_findings *findings, json_t *result) {
+void ost_network_json(const ost_findings *findings, json_t *result) {
     const ost_traces *traces = &findings->pulsatile->traces;
     double inlet = mean_of(traces->sites[0].pressure_mmhg, traces->sample_count);
     json_t *vessels = json_array();
@@ -152,9 +157,8 @@ void ost_network_json(const ost_run *run, const ost_findings *findings, json_t *
         set(vessel, "ffr", pressure / inlet, 4);
         json_array_append_new(vessels, vessel);
     }
-    json_object_update_new(result, json_pack("{so so so so}", "warnings", remarks_json(run, OST_WARNING),
-                                             "notes", remarks_json(run, OST_NOTE), "vessels", vessels,
-                                             "solver", solver_json(findings, &findings->pulsatile->mean)));
+    json_object_update_new(result, json_pack("{so so}", "vessels", vessels, "solver",
+                                             solver_json(findings, &findings->pulsatile->mean)));
 }
 
 void ost_findings_json(const ost_run *run, const ost_findings *findings, json_t *result) {
@@ -170,11 +174,9 @@ void ost_findings_json(const ost_run *run, const ost_findings *findings, json_t 
     for (int l = 0; l < tree->lesion_count; l++) {
         json_array_append_new(lesions, lesion_json(findings, l));
     }
-    json_object_update_new(result,
-                           json_pack("{so so ss sb so so so}", "warnings", remarks_json(run, OST_WARNING),
-                                     "notes", remarks_json(run, OST_NOTE), "dominance",
-                                     dominances[tree->dominance], "has_aorta", findings->anatomy.has_aorta,
-                                     "trees", arteries, "vessels", vessels, "lesions", lesions));
+    json_object_update_new(result, json_pack("{ss sb so so so}", "dominance", dominances[tree->dominance],
+                                             "has_aorta", findings->anatomy.has_aorta, "trees", arteries,
+                                             "vessels", vessels, "lesions", lesions));
     if (findings->hyperaemia) {
         json_object_set_new(result, "solver", solver_json(findings, findings->hyperaemia));
     }

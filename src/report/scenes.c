@@ -1,5 +1,6 @@
 // The tree and its surfaces as VTP, for Slicer and ParaView.
 #include "anatomy/nearest.h"
+#include "io/stl.h"
 #include "io/vtk_write.h"
 #include "report/findings.h"
 
@@ -12,7 +13,8 @@ ost_vtk_data ost_triangles_of(const ost_mesh *mesh) {
 }
 
 // A line for each vessel, which starts at its parent's point.
-ost_status ost_tree_vtp_write(const ost_findings *findings, const char *path, ost_error *error) {
+ost_status ost_tree_vtp_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
     OST_SCRATCH(scratch);
     const ost_tree *tree = &findings->anatomy.tree;
     ost_vec3 *positions = OST_NEW(scratch, ost_vec3, tree->point_count);
@@ -56,7 +58,8 @@ ost_status ost_tree_vtp_write(const ost_findings *findings, const char *path, os
     return ost_vtk_write(&data, path, error);
 }
 
-ost_status ost_surface_vtp_write(const ost_findings *findings, const char *path, ost_error *error) {
+ost_status ost_surface_vtp_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
     OST_SCRATCH(scratch);
     const ost_mesh *wall = &findings->anatomy.wall;
     int *nearest = OST_NEW(scratch, int, wall->vertex_count);
@@ -78,7 +81,8 @@ ost_status ost_surface_vtp_write(const ost_findings *findings, const char *path,
 }
 
 // The faces go under the names that SimVascular and VMTK look for.
-ost_status ost_domain_vtp_write(const ost_findings *findings, const char *path, ost_error *error) {
+ost_status ost_domain_vtp_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
     OST_SCRATCH(scratch);
     const ost_domain *domain = findings->domain;
     int *face = OST_NEW(scratch, int, domain->surface.triangle_count);
@@ -92,4 +96,9 @@ ost_status ost_domain_vtp_write(const ost_findings *findings, const char *path, 
     data.cell_array_count = OST_COUNT_OF(arrays);
     data.cell_arrays = arrays;
     return ost_vtk_write(&data, path, error);
+}
+
+ost_status ost_domain_stl_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
+    return ost_stl_write(&findings->domain->surface, path, error);
 }

@@ -27,7 +27,8 @@ static void print_traces(ost_output *output, const char *state, const ost_traces
     }
 }
 
-ost_status ost_traces_write(const ost_findings *findings, const char *path, ost_error *error) {
+ost_status ost_traces_write(const void *subject, const char *path, ost_error *error) {
+    const ost_findings *findings = subject;
     bool has_states = !findings->network;
     ost_output output;
     OST_TRY(ost_output_open(&output, path, error));

@@ -3,16 +3,18 @@
 #include "base/arena.h"
 
 enum {
-    ANATOMY = OST_COMMAND_FFR | OST_COMMAND_TREE,
-    FLOW = OST_COMMAND_FFR,
+    FLOW = OST_COMMAND_FFR | OST_COMMAND_ANGIO,
+    INPUT = OST_COMMAND_FFR | OST_COMMAND_TREE,
+    ANATOMY = FLOW | INPUT,
     PHANTOM = OST_COMMAND_PHANTOM,
     PATIENT = ANATOMY | PHANTOM,
     TIME = FLOW | OST_COMMAND_NETWORK,
-    ALL = PATIENT | TIME,
+    ALL = ~0,
 };
 
+#define FIELD(field) offsetof(ost_options, field), sizeof((ost_options *)0)->field
 #define OPTION(kind, scope, field, name, value, default_text, low, high, help)                               \
-    { {name, #field, value, default_text, help, scope}, kind, offsetof(ost_options, field), low, high }
+    { {name, #field, value, default_text, help, scope}, kind, FIELD(field), low, high }
 #define NUMBER(...) OPTION(OST_OPTION_NUMBER, __VA_ARGS__)
 #define INTEGER(...) OPTION(OST_OPTION_INTEGER, __VA_ARGS__)
 #define CHOICE(scope, field, name, choices, default_text, help)                                              \
@@ -21,13 +23,13 @@ enum {
     OPTION(OST_OPTION_TEXT, scope, field, name, value, "", 0, 0, help)
 
 const ost_option ost_option_table[] = {
-    TEXT(ANATOMY, label, "label", "LABEL[,LABEL...]", "The values or segment names that are lumen"),
-    CHOICE(ANATOMY, units, "units", "auto|mm|cm|m|um", "auto", "The input's unit of length"),
-    CHOICE(ANATOMY, frame, "frame", "auto|lps|ras", "auto", "With ras, the input's x and y are reversed"),
+    TEXT(INPUT, label, "label", "LABEL[,LABEL...]", "The values or segment names that are lumen"),
+    CHOICE(INPUT, units, "units", "auto|mm|cm|m|um", "auto", "The input's unit of length"),
+    CHOICE(INPUT, frame, "frame", "auto|lps|ras", "auto", "With ras, the input's x and y are reversed"),
     {{"ostium", "ostia_mm", "X,Y,Z|FILE", "", "An ostium in LPS mm, or a Slicer markups file; repeatable",
       ANATOMY},
      OST_OPTION_POSITIONS,
-     offsetof(ost_options, ostia),
+     FIELD(ostia),
      -1e5,
      1e5},
     CHOICE(ANATOMY, side, "side", "auto|left|right", "auto",

@@ -9,7 +9,7 @@ typedef enum ost_option_kind {
     OST_OPTION_NUMBER,    // double; a default of "auto" is stored as 0, or as -1 if 0 is in range
     OST_OPTION_INTEGER,   // int; likewise
     OST_OPTION_CHOICE,    // an enum, numbered in the order of info.value
-    OST_OPTION_TEXT,      // char[OST_MAX_TEXT]
+    OST_OPTION_TEXT,      // char[size]
     OST_OPTION_POSITIONS, // ost_positions; each use adds to it
     OST_OPTION_STENTS,    // ost_stents; likewise
 } ost_option_kind;
@@ -17,8 +17,8 @@ typedef enum ost_option_kind {
 typedef struct ost_option {
     ost_option_info info;
     ost_option_kind kind;
-    size_t offset;    // in ost_options
-    double low, high; // of a number; tight enough to catch a wrong unit
+    size_t offset, size; // of its field in ost_options
+    double low, high;    // of a number; tight enough to catch a wrong unit
 } ost_option;
 
 extern const ost_option ost_option_table[];

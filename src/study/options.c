@@ -142,10 +142,10 @@ ost_status ost_options_set(ost_options *options, const char *name, const char *v
         case OST_OPTION_STENTS:
             return add_stent(value, field, error);
         case OST_OPTION_TEXT:
-            return snprintf(field, OST_MAX_TEXT, "%s", value) < OST_MAX_TEXT
+            return (size_t)snprintf(field, option->size, "%s", value) < option->size
                        ? OST_OK
-                       : ost_fail(error, OST_BAD_OPTION, "--%s is over %d characters long", option->info.name,
-                                  OST_MAX_TEXT - 1);
+                       : ost_fail(error, OST_BAD_OPTION, "--%s is over %zu characters long",
+                                  option->info.name, option->size - 1);
         }
     }
     return ost_fail(error, OST_BAD_OPTION, "there is no option called \"%s\"", name);
@@ -179,7 +179,7 @@ static ost_status check_option(const ost_options *options, const ost_option *opt
                    : ost_fail(error, OST_BAD_OPTION, "%s is not one of %s", option->info.key,
                               option->info.value);
     case OST_OPTION_TEXT:
-        return memchr(field, 0, OST_MAX_TEXT)
+        return memchr(field, 0, option->size)
                    ? OST_OK
                    : ost_fail(error, OST_BAD_OPTION, "%s has no terminating NUL", option->info.key);
     case OST_OPTION_STENTS:

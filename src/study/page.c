@@ -46,8 +46,9 @@ static json_t *describe_settings(const json_t *settings) {
     return list;
 }
 
-ost_status ost_study_page_write(const ost_study *study, const char *path, ost_error *error) {
-    json_auto_t *result = json_loads(study->json, 0, NULL);
+ost_status ost_study_page_write(const void *subject, const char *path, ost_error *error) {
+    const ost_study *study = subject;
+    json_auto_t *result = json_deep_copy(study->result);
     if (json_object_set_new(result, "settings", describe_settings(json_object_get(result, "settings")))) {
         return ost_out_of_memory(error);
     }

@@ -4,6 +4,6 @@
 
 #include "study/study.h"
 
-ost_status ost_study_page_write(const ost_study *study, const char *path, ost_error *error);
+ost_status ost_study_page_write(const void *subject, const char *path, ost_error *error);
 
 #endif

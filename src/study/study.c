@@ -1,10 +1,8 @@
+// What every command shares: its options, its record in JSON, and its life.
 #include "study/study.h"
 
-#include "anatomy/phantom/phantom.h"
-#include "anatomy/stent.h"
-#include "flow/ends.h"
+#include "io/file.h"
 #include "io/input.h"
-#include "io/json.h"
 #include "io/text.h"
 #include "study/option_table.h"
 
@@ -15,120 +13,95 @@ const char *ost_version(void) {
     return OST_VERSION;
 }
 
-static ost_status read_anatomy(ost_study *study) {
-    ost_run *run = &study->run;
-    ost_positions ostia = run->options.ostia;
-    if (run->options.ends[0] && ostia.count == 0) {
-        ost_ends ends;
-        OST_TRY(ost_ends_read(run->arena, run->options.ends, &ends, run->error));
-        memcpy(ostia.mm[ostia.count++], ends.rows[0].position.axis, sizeof *ostia.mm);
+void ost_study_add_input(ost_study *study, ost_input_file input) {
+    OST_APPEND(&study->arena, study->inputs, study->input_count, input);
+}
+
+void ost_study_add_file(ost_study *study, const char *name, ost_file_writer *write, const void *subject) {
+    OST_APPEND(&study->arena, study->files, study->file_count, (ost_result_file){name, write, subject});
+}
+
+static ost_status write_text(const void *text, const char *path, ost_error *error) {
+    ost_output output;
+    OST_TRY(ost_output_open(&output, path, error));
+    ost_output_write(&output, text, strlen(text));
+    return ost_output_close(&output, error);
+}
+
+void ost_study_add_text(ost_study *study, const char *name, const char *text) {
+    ost_study_add_file(study, name, write_text, text);
+}
+
+static ost_status list_inputs(ost_study *study, json_t *list) {
+    for (ost_input_file *input = study->inputs; input < study->inputs + study->input_count; input++) {
+        if (!input->checksum) {
+            OST_TRY(ost_input_checksum(&study->arena, input->path, &input->checksum, study->run.error));
+        }
+        const char *slash = strrchr(input->path, '/');
+        json_array_append_new(list,
+                              json_pack("{so ss ss}", "file", ost_json_text(slash ? slash + 1 : input->path),
+                                        "kind", input->kind, "checksum", input->checksum));
     }
-    OST_TRY(ost_run_progress(run, "anatomy", 0));
-    OST_TRY(ost_anatomy_read(run, study->paths, study->path_count, &ostia, &study->untreated));
-    study->findings.anatomy = study->untreated;
-    return run->options.stents.count ? ost_stents_apply(run, &study->untreated, &study->findings.anatomy)
-                                     : OST_OK;
-}
-
-static ost_status run_ffr(ost_study *study) {
-    OST_TRY(read_anatomy(study));
-    OST_TRY(ost_run_progress(&study->run, "flow", 0));
-    return ost_study_solve(study);
-}
-
-static ost_status run_tree(ost_study *study) {
-    ost_domain *domain = OST_NEW(&study->arena, ost_domain, 1);
-    OST_CHECK_MEMORY(&study->arena, study->run.error);
-    OST_TRY(read_anatomy(study));
-    OST_TRY(ost_study_export(study));
-    study->findings.domain = domain;
-    return ost_domain_make(&study->run, &study->findings.anatomy, domain);
-}
-
-static ost_status run_phantom(ost_study *study) {
-    ost_phantom phantom;
-    OST_TRY(ost_phantom_make(&study->run, &phantom));
-    OST_TRY(ost_phantom_mask(&study->run, &study->arena, &phantom, &study->mask));
-    OST_TRY(ost_phantom_anatomy(&study->run, &phantom, &study->findings.anatomy));
-    study->untreated = study->findings.anatomy;
-    study->findings.is_eccentric = phantom.is_eccentric;
-    return ost_study_solve(study);
-}
-
-static ost_status add_input(ost_run *run, const char *path, const char *kind, json_t *inputs) {
-    const char *checksum, *slash = strrchr(path, '/');
-    OST_TRY(ost_input_checksum(run->arena, path, &checksum, run->error));
-    json_array_append_new(inputs, json_pack("{so ss ss}", "file", ost_json_text(slash ? slash + 1 : path),
-                                            "kind", kind, "checksum", checksum));
     return OST_OK;
 }
 
-static ost_status describe(ost_study *study) {
-    static const char *const kinds[] = {"mask", "surface", "centerlines", "table"};
+// The JSON is the last file, so that where it is new, so are the others.
+static ost_status record(ost_study *study, const ost_recipe *recipe) {
     ost_run *run = &study->run;
-    OST_TRY(ost_findings_tabulate(run, &study->findings));
-    if (study->command == OST_COMMAND_FFR) {
-        OST_TRY(ost_study_estimate(study));
+    OST_CHECK_MEMORY(run->arena, run->error);
+    json_t *result = study->result, *files = json_object_get(result, "files");
+    OST_TRY(list_inputs(study, json_object_get(result, "inputs")));
+    for (int f = 0; f < study->file_count; f++) {
+        json_array_append_new(files, json_string(study->files[f].name));
     }
-    const char *command = study->command == OST_COMMAND_FFR       ? "ffr"
-                          : study->command == OST_COMMAND_TREE    ? "tree"
-                          : study->command == OST_COMMAND_NETWORK ? "network"
-                                                                  : "phantom";
-    json_auto_t *result =
-        json_pack("{si ss ss s[] so so}", "format_version", OST_FORMAT_VERSION, "version", ost_version(),
-                  "command", command, "inputs", "settings", ost_options_json(&run->options, study->command),
-                  "files", ost_study_files_json(study));
-    for (int p = 0; p < study->path_count; p++) {
-        OST_TRY(add_input(run, study->paths[p],
-                          study->findings.network ? "network" : kinds[study->findings.anatomy.source],
-                          json_object_get(result, "inputs")));
-    }
-    if (run->options.ends[0] && study->path_count) {
-        OST_TRY(add_input(run, run->options.ends, "ends", json_object_get(result, "inputs")));
-    }
-    if (run->options.waveform[0] && study->path_count) {
-        OST_TRY(add_input(run, run->options.waveform, "waveform", json_object_get(result, "inputs")));
-    }
-    (study->findings.network ? ost_network_json : ost_findings_json)(run, &study->findings, result);
-    char *text = json_object_get(result, "vessels")
-                     ? json_dumps(result, JSON_INDENT(2) | JSON_REAL_PRECISION(12))
-                     : NULL;
+    json_array_append_new(files, json_string(recipe->json_name));
+    ost_remarks_json(run, result);
+    char *text = json_object_set_new(result, "settings", ost_options_json(&run->options, study->command))
+                     ? NULL
+                     : json_dumps(result, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     study->json = text ? ost_arena_format(run->arena, "%s\n", text) : NULL;
     free(text);
-    study->summary = study->json ? ost_summary_text(run->arena, result) : NULL;
-    return study->summary && !run->arena->failed ? OST_OK : ost_out_of_memory(run->error);
+    ost_study_add_text(study, recipe->json_name, study->json);
+    return study->json && study->summary && !run->arena->failed ? OST_OK : ost_out_of_memory(run->error);
 }
 
-static ost_status run_stages(ost_study *study, const char *const *paths, const ost_options *options,
-                             ost_status (*stages)(ost_study *)) {
+static ost_status run_recipe(ost_study *study, const ost_recipe *recipe, const char *const *paths,
+                             const char *output, const ost_options *options) {
     ost_run *run = &study->run;
     OST_TRY(ost_options_adopt(options, &run->options, run->error));
-    if (study->command != OST_COMMAND_PHANTOM && (study->path_count < 1 || !paths)) {
+    if (!recipe->takes_no_input && (study->path_count < 1 || !paths)) {
         return ost_fail(run->error, OST_BAD_OPTION, "no input was given");
     }
     study->paths = OST_NEW(run->arena, const char *, study->path_count);
     for (int p = 0; study->paths && p < study->path_count; p++) {
         study->paths[p] = ost_arena_format(run->arena, "%s", paths[p]);
     }
-    OST_CHECK_MEMORY(run->arena, run->error);
+    study->output = output ? ost_arena_format(run->arena, "%s", output) : NULL;
+    study->result =
+        json_pack("{si ss ss s[] s{} s[] s[] s[]}", "format_version", OST_FORMAT_VERSION, "version",
+                  ost_version(), "command", recipe->name, "inputs", "settings", "files", "warnings", "notes");
+    if (!study->result || run->arena->failed) {
+        return ost_out_of_memory(run->error);
+    }
     ost_study_choose_steps(study);
-    OST_TRY(stages(study));
-    return describe(study);
+    OST_TRY(recipe->stages(study));
+    return record(study, recipe);
 }
 
-static ost_status make_study(ost_command command, ost_status (*stages)(ost_study *), const char *const *paths,
-                             int path_count, const ost_options *options, ost_study **made, ost_error *error) {
+ost_status ost_study_make(const ost_recipe *recipe, const char *const *paths, int path_count,
+                          const char *output, const ost_options *options, ost_study **made,
+                          ost_error *error) {
     ost_study *study = calloc(1, sizeof *study);
     *made = NULL;
     if (!study) {
         return ost_out_of_memory(error);
     }
-    study->command = command;
+    study->command = recipe->command;
     study->path_count = path_count;
     study->run.arena = &study->arena;
     study->run.error = error;
     locale_t previous = ost_enter_c_locale(); // messages and the summary print numbers
-    ost_status status = run_stages(study, paths, options, stages);
+    ost_status status = run_recipe(study, recipe, paths, output, options);
     ost_leave_c_locale(previous);
     study->run.error = NULL;
     if (status != OST_OK) {
@@ -139,27 +112,9 @@ static ost_status make_study(ost_command command, ost_status (*stages)(ost_study
     return OST_OK;
 }
 
-ost_status ost_study_ffr(const char *const *paths, int path_count, const ost_options *options,
-                         ost_study **study, ost_error *error) {
-    return make_study(OST_COMMAND_FFR, run_ffr, paths, path_count, options, study, error);
-}
-
-ost_status ost_study_tree(const char *const *paths, int path_count, const ost_options *options,
-                          ost_study **study, ost_error *error) {
-    return make_study(OST_COMMAND_TREE, run_tree, paths, path_count, options, study, error);
-}
-
-ost_status ost_study_phantom(const ost_options *options, ost_study **study, ost_error *error) {
-    return make_study(OST_COMMAND_PHANTOM, run_phantom, NULL, 0, options, study, error);
-}
-
-ost_status ost_study_network(const char *const *paths, int path_count, const ost_options *options,
-                             ost_study **study, ost_error *error) {
-    return make_study(OST_COMMAND_NETWORK, ost_study_solve_network, paths, path_count, options, study, error);
-}
-
 void ost_study_free(ost_study *study) {
     if (study) {
+        json_decref(study->result);
         ost_arena_release(&study->arena);
         free(study);
     }

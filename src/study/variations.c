@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-double ost_ratio_at(const ost_tree *tree, const ost_solution *solution, int point) {
-    return solution->pressure_mmhg[point] /
-           solution->aortic_pressure_mmhg[tree->vessels[tree->points[point].vessel].artery];
-}
-
 double ost_anchor(double reported, double from, double to) {
     if (ost_min(reported, ost_min(from, to)) < 0.01 ||
         ost_max(reported, from) > 0.999) { // imposed flows can do that

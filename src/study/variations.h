@@ -36,9 +36,6 @@ ost_status ost_variation_solve(ost_variation *variation, ost_error *error);
 // The last solve's FFR at a point of the thin tree, anchored to the model's `reported` FFR there.
 double ost_variation_ffr(const ost_variation *variation, int point, double reported);
 
-// Pressure over aortic pressure.
-double ost_ratio_at(const ost_tree *tree, const ost_solution *solution, int point);
-
 // What `reported` becomes if 1D flow goes from one FFR to another. The odds of the loss act as a
 // resistance in series with the microcirculation: a fall scales them, and a rise adds to them, so that the
 // disagreement between two small losses is not magnified.

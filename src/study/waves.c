@@ -66,13 +66,12 @@ static ost_status export_arteries(ost_study *study, ost_run *run, const char *so
         OST_SCRATCH(scratch);
         ost_network network;
         OST_TRY(ost_artery_network(scratch, tree, a, &physiology, &beat, &network, run->error));
-        ost_text_file file = {
-            ost_arena_format(run->arena, "%s_%s.%s", solver, tree->arteries[a].name, suffix),
-            text_of(run->arena, &network)};
-        if (!file.name || !file.text) {
+        const char *text = text_of(run->arena, &network);
+        if (!text) {
             return ost_out_of_memory(run->error);
         }
-        study->texts[study->text_count++] = file;
+        ost_study_add_text(
+            study, ost_arena_format(run->arena, "%s_%s.%s", solver, tree->arteries[a].name, suffix), text);
     }
     return OST_OK;
 }

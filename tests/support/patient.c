@@ -46,7 +46,7 @@ ost_status steady_ffr(ost_run *run, const ost_tree *tree, double **ffr) {
     OST_TRY(ost_steady_solve(run, tree, &physiology, &solution));
     *ffr = solution.pressure_mmhg;
     for (int p = 0; p < tree->point_count; p++) {
-        (*ffr)[p] /= solution.aortic_pressure_mmhg[tree->vessels[tree->points[p].vessel].artery];
+        (*ffr)[p] = ost_ratio_at(tree, &solution, p);
     }
     return OST_OK;
 }

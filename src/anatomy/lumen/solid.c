@@ -16,12 +16,8 @@ static ost_status check_size(double across, double rows, ost_error *error) {
 }
 
 ost_vec3 ost_lattice_locate(const ost_lattice *lattice, ost_vec3 position) {
-    const ost_affine *map = &lattice->to_patient;
-    ost_vec3 offset = v3_scale(v3_sub(position, map->origin), 1 / ost_affine_volume(map)), index;
-    for (int a = 0; a < 3; a++) {
-        index.axis[a] = v3_dot(offset, v3_cross(map->step[(a + 1) % 3], map->step[(a + 2) % 3]));
-    }
-    return index;
+    ost_affine to_index = ost_affine_inverse(&lattice->to_patient);
+    return ost_affine_apply(&to_index, position.x, position.y, position.z);
 }
 
 ost_status ost_lattice_cover(ost_vec3 low, ost_vec3 high, double spacing, ost_lattice *lattice,

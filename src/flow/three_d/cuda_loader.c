@@ -1,19 +1,11 @@
 // The CUDA back end is a module of its own, so that no other run pays for loading it.
-#include "base/arena.h"
+#include "base/module.h"
 #include "flow/three_d/device.h"
 
-#include <dlfcn.h>
-
-// The dynamic linker looks beside the binary that holds this code, through its run path.
 ost_status ost3_cuda_open(int threads, ost3_device **device, ost_error *error) {
-    void *module = dlopen("libostium_cuda.so", RTLD_NOW | RTLD_NODELETE);
-    ost3_device_opener *open = module ? (ost3_device_opener *)dlsym(module, "ost3_cuda_module_open") : NULL;
-    if (!open) {
-        return ost_fail(
-            error, OST_UNAVAILABLE,
-            "--device cuda needs the CUDA module (%s); build Ostium where nvcc is installed, or use "
-            "--device cpu",
-            dlerror());
-    }
-    return open(threads, device, error);
+    static const ost_module module = {"libostium_cuda.so", "ost3_cuda_module_open", "--device cuda",
+                                      "build Ostium where nvcc is installed, or use --device cpu"};
+    void *open;
+    OST_TRY(ost_module_load(&module, &open, error));
+    return ((ost3_device_opener *)open)(threads, device, error);
 }

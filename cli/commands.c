@@ -1,0 +1,35 @@
+#include "command.h"
+
+#include <string.h>
+
+static ost_status make_phantom(const char *const *paths, int path_count, const ost_options *options,
+                               ost_study **study, ost_error *error) {
+    (void)paths, (void)path_count;
+    return ost_study_phantom(options, study, error);
+}
+
+#define ANATOMY "an input: a mask, a surface or a centerline file"
+
+const command commands[] = {
+    {"ffr", "INPUT... [-o DIR] [OPTION...]",
+     "Pressure and FFR along the arteries in a mask, surface or centerline file", OST_COMMAND_FFR, ANATOMY,
+     .make = ost_study_ffr},
+    {"tree", "INPUT... [-o DIR] [OPTION...]",
+     "The anatomy alone, with a clipped and capped surface for a mesher", OST_COMMAND_TREE, ANATOMY,
+     .make = ost_study_tree},
+    {"phantom", "[-o DIR] [OPTION...]", "A made-up patient: a mask, and its exact anatomy and FFR",
+     OST_COMMAND_PHANTOM, NULL, .make = make_phantom},
+    {"network", "FILE [-o DIR] [OPTION...]",
+     "Pulsatile flow in vessels whose lengths, walls and outlets are stated", OST_COMMAND_NETWORK,
+     "a network file", .make = ost_study_network},
+    {0},
+};
+
+const command *find_command(const char *name) {
+    for (const command *known = commands; known->name; known++) {
+        if (strcmp(known->name, name) == 0) {
+            return known;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,14 @@
+// What the commands that end in a tree have in common.
+#ifndef OST_STUDY_PATIENT_H
+#define OST_STUDY_PATIENT_H
+
+#include "study/study.h"
+
+typedef struct ost_tree_names {
+    const char *surface, *points, *tree;
+} ost_tree_names;
+
+// Adds the files, the JSON and the summary of findings that are tabulated.
+void ost_study_describe_tree(ost_study *study, const ost_tree_names *names);
+
+#endif
