@@ -2,22 +2,33 @@
 #ifndef OST_IO_IMAGE_H
 #define OST_IO_IMAGE_H
 
-#include "base/run.h"
-#include "base/vec3.h"
+#include "io/mask.h"
 
 #include <stddef.h>
 #include <stdint.h>
+
+enum { OST_MAX_IMAGE_VOXELS = 1100000000, OST_AIR_HU = -1000 }; // NaN is read as air
 
 // The axes are reordered and flipped as a mask's are. A tilted gantry leaves them sheared.
 typedef struct ost_image {
     int size[3];
     ost_affine to_patient; // from an index to the voxel's centre, in LPS mm
     bool has_orientation;
-    int16_t *values; // [size[2]][size[1]][size[0]], rescaled and rounded: Hounsfield units in a CT
+    int16_t *values;   // [size[2]][size[1]][size[0]], rescaled and rounded: Hounsfield units in a CT
+    ost_layout stored; // how its file had it, and how it is written
 } ost_image;
 
 static inline size_t ost_image_voxel_count(const ost_image *image) {
     return (size_t)image->size[0] * (size_t)image->size[1] * (size_t)image->size[2];
+}
+
+// An empty mask on the image's grid. It is written with the axes, unit and frame of the image's file.
+static inline ost_mask ost_mask_on(const ost_image *image) {
+    return (ost_mask){.size = {image->size[0], image->size[1], image->size[2]},
+                      .to_patient = image->to_patient,
+                      .units = OST_UNITS_MM,
+                      .has_orientation = image->has_orientation,
+                      .stored = image->stored};
 }
 
 // Reads NIfTI, NRRD, MetaImage, a DICOM file or a folder of them. `arena` owns the values.

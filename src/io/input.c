@@ -1,7 +1,7 @@
 #include "io/input.h"
 
 #include "io/format.h"
-#include "io/volume.h"
+#include "io/mask_values.h"
 
 #include <inttypes.h>
 #include <isa-l/crc64.h>
@@ -12,6 +12,14 @@ ost_status ost_input_kind_of(const char *path, ost_input_kind *kind, ost_error *
     OST_TRY(ost_format_of(path, &format, error));
     *kind = ost_format_kind(format);
     return OST_OK;
+}
+
+bool ost_input_is_image(const char *path) {
+    OST_SCRATCH(scratch);
+    ost_run quiet = {.arena = scratch};
+    ost_volume volume;
+    return ost_volume_read_header(&quiet, scratch, path, &volume) == OST_OK &&
+           ost_volume_is_grey(&quiet, &volume);
 }
 
 static ost_status add_file(const char *path, uint64_t *crc, ost_error *error) {

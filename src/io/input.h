@@ -13,6 +13,11 @@ typedef enum ost_input_kind {
 // Fails, with the formats that are read, for anything else: a folder, DICOM, an empty or missing file.
 ost_status ost_input_kind_of(const char *path, ost_input_kind *kind, ost_error *error);
 
+// Whether this is a CT or another grey-level image, for ost_image_read. It stops as soon as the values show
+// that, but reads a mask through, so ask once the input has been refused as a mask. False if it is
+// unreadable.
+bool ost_input_is_image(const char *path);
+
 // "<algorithm>:<hex digits>" of the file's bytes, and of its data file if it is a detached header.
 ost_status ost_input_checksum(ost_arena *arena, const char *path, const char **checksum, ost_error *error);
 

@@ -3,59 +3,15 @@
 #include "io/file.h"
 #include "io/mask_values.h"
 
-// Where each axis of the mask comes from in the file.
-typedef struct axis_order {
-    int source[3];
-    bool flipped[3];
-} axis_order;
-
-static axis_order nearest_to_lps(const ost_affine *map) {
-    static const int orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
-    axis_order best = {0};
-    double best_score = -1;
-    for (int i = 0; i < OST_COUNT_OF(orders); i++) {
-        axis_order order;
-        double score = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            // The slight lean settles a tie at 45 degrees by direction rather than by place in the file.
-            ost_vec3 direction = v3_unit(map->step[orders[i][axis]]);
-            double along = direction.axis[axis];
-            score += fabs(along + 1e-5 * (axis + 1) * direction.axis[(axis + 1) % 3]);
-            order.source[axis] = orders[i][axis];
-            order.flipped[axis] = along < 0;
-        }
-        if (score > best_score) {
-            best_score = score;
-            best = order;
-        }
-    }
-    return best;
-}
-
-static void set_grid(const ost_volume *volume, axis_order order, ost_mask *mask) {
-    ost_affine *map = &mask->to_patient;
-    map->origin = volume->to_patient.origin;
-    for (int axis = 0; axis < 3; axis++) {
-        mask->size[axis] = volume->size[order.source[axis]];
-        map->step[axis] = volume->to_patient.step[order.source[axis]];
-        if (order.flipped[axis]) {
-            map->origin = v3_step(map->origin, map->step[axis], mask->size[axis] - 1);
-            map->step[axis] = v3_scale(map->step[axis], -1);
-        }
-    }
-    mask->units = volume->units;
-    mask->has_orientation = volume->has_orientation;
-}
-
-static ost_voxel voxel_of(const ost_volume *volume, axis_order order, ost_sample sample) {
+static ost_voxel voxel_of(const ost_volume *volume, const ost_layout *layout, ost_sample sample) {
     uint32_t width = (uint32_t)volume->size[0], height = (uint32_t)volume->size[1],
              row = sample.voxel / width;
     int stored[3] = {(int)(sample.voxel % width), (int)(row % height), (int)(row / height)};
     ost_voxel voxel = {.share = (uint16_t)lrintf(sample.value * OST_FULL_SHARE)};
     for (int axis = 0; axis < 3; axis++) {
-        int source = order.source[axis];
+        int source = ost_layout_source(layout, axis);
         voxel.index[axis] =
-            (int16_t)(order.flipped[axis] ? volume->size[source] - 1 - stored[source] : stored[source]);
+            (int16_t)(layout->flipped[axis] ? volume->size[source] - 1 - stored[source] : stored[source]);
     }
     return voxel;
 }
@@ -121,9 +77,13 @@ ost_status ost_mask_read(ost_run *run, ost_arena *arena, const char *path, ost_m
     OST_TRY(ost_volume_read_header(run, scratch, path, &volume));
     OST_TRY(ost_mask_find_lumen(run, scratch, &volume, scan));
 
-    axis_order order = nearest_to_lps(&volume.to_patient);
-    *mask = (ost_mask){.is_binary = true, .voxel_count = scan->sample_count};
-    set_grid(&volume, order, mask);
+    *mask = (ost_mask){.size = {volume.size[0], volume.size[1], volume.size[2]},
+                       .to_patient = volume.to_patient,
+                       .units = volume.units,
+                       .has_orientation = volume.has_orientation,
+                       .is_binary = true,
+                       .voxel_count = scan->sample_count};
+    ost_layout layout = ost_layout_adopt(mask->size, &mask->to_patient);
     mask->voxels = OST_NEW(arena, ost_voxel, mask->voxel_count);
     OST_CHECK_MEMORY(arena, run->error);
 
@@ -134,7 +94,7 @@ ost_status ost_mask_read(ost_run *run, ost_arena *arena, const char *path, ost_m
         ost_voxel voxel;
     } *cells = (void *)scan->samples;
     for (int i = 0; i < mask->voxel_count; i++) {
-        ost_voxel voxel = voxel_of(&volume, order, cells[i].sample);
+        ost_voxel voxel = voxel_of(&volume, &layout, cells[i].sample);
         cells[i].voxel = voxel;
         mask->is_binary &= voxel.share == OST_FULL_SHARE;
     }

@@ -3,7 +3,7 @@
 #define OST_IO_MASK_H
 
 #include "base/run.h"
-#include "base/vec3.h"
+#include "io/layout.h"
 
 #include <stdint.h>
 
@@ -24,6 +24,7 @@ typedef struct ost_mask {
     bool is_binary;        // every share is full
     int voxel_count;
     ost_voxel *voxels; // [voxel_count], sorted by index[2], then index[1], then index[0]
+    ost_layout stored; // how it is written; see ost_mask_on
 } ost_mask;
 
 // Reads NIfTI-1 or -2, NRRD or MetaImage, choosing labels by run->options.label. `arena` owns the voxels.

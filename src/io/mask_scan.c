@@ -1,9 +1,6 @@
 #include "io/mask_scan.h"
 
-#include "io/file.h"
-
 #include <float.h>
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -147,21 +144,6 @@ static void scan_slab(scanner *s, const char *slab, size_t size, uint64_t positi
     }
 }
 
-// Reading to the end is also what verifies a checksum.
-static ost_status check_end(const ost_volume *volume, ost_stream *stream, ost_error *error) {
-    uint64_t surplus;
-    OST_TRY(ost_stream_skip(stream, volume->encoding == OST_DECIMAL ? sizeof(double) : volume->padding + 1,
-                            &surplus));
-    if (surplus > (volume->encoding == OST_DECIMAL ? 0 : volume->padding)) {
-        return ost_bad_file(
-            error, volume->data_path,
-            "it holds more data than the %d x %d x %d voxels of its header, so one of the two is "
-            "corrupt; save it again",
-            volume->size[0], volume->size[1], volume->size[2]);
-    }
-    return OST_OK;
-}
-
 ost_status ost_mask_scan(ost_run *run, ost_arena *arena, const ost_volume *volume, const ost_choice *choice,
                          ost_scan *scan) {
     *scan = (ost_scan){.census = {.lowest = INFINITY, .highest = -INFINITY}};
@@ -182,7 +164,7 @@ ost_status ost_mask_scan(ost_run *run, ost_arena *arena, const ost_volume *volum
             OST_TRY(ost_run_progress(run, "reading the mask", (double)position / (double)total));
             next_report = position + PROGRESS_STEP;
         }
-        size_t wanted = SLAB_SIZE, count;
+        size_t wanted = SLAB_SIZE;
         if (s.zero_is_background) {
             uint64_t passed;
             OST_TRY(ost_stream_pass_zeros(stream, item_size, total - position, &passed, &wanted));
@@ -190,19 +172,13 @@ ost_status ost_mask_scan(ost_run *run, ost_arena *arena, const ost_volume *volum
             wanted = wanted < SLAB_SIZE ? wanted / BLOCK_SIZE * BLOCK_SIZE + BLOCK_SIZE : SLAB_SIZE;
         }
         wanted = total - position < wanted ? total - position : wanted;
-        OST_TRY(ost_stream_read(stream, slab, wanted, &count));
-        if (count < wanted) {
-            return ost_bad_file(run->error, volume->data_path,
-                                "it is truncated: it holds %" PRIu64 " of the %" PRIu64
-                                " bytes of voxels that its header promises; save or copy it again",
-                                position + count, total);
-        }
-        scan_slab(&s, slab, count, position);
-        position += count;
+        OST_TRY(ost_volume_read_data(volume, stream, position, slab, wanted, run->error));
+        scan_slab(&s, slab, wanted, position);
+        position += wanted;
         OST_CHECK_MEMORY(arena, run->error);
         if (ost_census_is_hopeless(&scan->census)) {
             return OST_OK;
         }
     }
-    return check_end(volume, stream, run->error);
+    return ost_volume_check_end(volume, stream, run->error);
 }

@@ -9,6 +9,9 @@
 
 enum { OST_CENSUS_BINS = 1 << 13 };
 
+// Probabilities out of 255 overshoot this far when they are resampled.
+enum { OST_LOWEST_IN_MASK = -64, OST_HIGHEST_IN_MASK = 320 };
+
 typedef struct ost_tally {
     ost_label label;
     int64_t count;
@@ -54,7 +57,8 @@ static inline bool ost_same_label(ost_label a, ost_label b) {
 
 // Whether the values can be neither labels nor probabilities on any scale. A scan stops once this holds.
 static inline bool ost_census_is_hopeless(const ost_census *census) {
-    return census->has_many_values && (census->lowest < -64 || census->highest > 320);
+    return census->has_many_values &&
+           (census->lowest < OST_LOWEST_IN_MASK || census->highest > OST_HIGHEST_IN_MASK);
 }
 
 // `arena` owns the samples.

@@ -146,6 +146,19 @@ static ost_status check_labels(ost_run *run, const ost_volume *volume, const ost
     return OST_OK;
 }
 
+bool ost_volume_is_grey(ost_run *run, const ost_volume *volume) {
+    OST_SCRATCH(scratch);
+    const ost_choice none = {.least = OST_WHOLE_TOLERANCE};
+    ost_scan *scan = OST_NEW(scratch, ost_scan, 1);
+    if (!scan || volume->segment_count > 0 || ost_mask_scan(run, scratch, volume, &none, scan) != OST_OK) {
+        return false;
+    }
+    const ost_census *census = &scan->census;
+    return census->lowest < OST_LOWEST_IN_MASK
+               ? census->tally_count > 1
+               : census->highest > OST_HIGHEST_IN_MASK && is_graded(volume, census, false);
+}
+
 // Finds the value that stands for certain lumen, or says what else the graded values are.
 static ost_status find_full_scale(const ost_volume *volume, const ost_census *census, double *scale,
                                   ost_error *error) {

@@ -8,4 +8,7 @@
 // if it is no mask. `arena` owns the samples.
 ost_status ost_mask_find_lumen(ost_run *run, ost_arena *arena, const ost_volume *volume, ost_scan *scan);
 
+// Whether the values are on the scale of a CT or an MR image, and so neither labels nor probabilities.
+bool ost_volume_is_grey(ost_run *run, const ost_volume *volume);
+
 #endif

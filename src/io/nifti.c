@@ -126,7 +126,7 @@ static ost_affine qform(const header *h) {
         map.step[i] = v3_add(v3_step(map.step[i], turn, sqrt(real)), v3_cross(axis, turn));
     }
     map.origin = v3(FIELD(h, qoffset_x), FIELD(h, qoffset_y), FIELD(h, qoffset_z));
-    ost_grid_mirror(&map, v3(-1, -1, 1));
+    ost_grid_scale(&map, v3(-1, -1, 1));
     return map;
 }
 

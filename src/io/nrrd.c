@@ -179,7 +179,7 @@ static ost_status read_space(const ost_fields *fields, ost_volume *volume) {
     for (int i = 0; i < OST_COUNT_OF(spaces); i++) {
         // Only the start is compared, since each has a variant with time.
         if (ost_starts_with(space, spaces[i].name) || ost_starts_with(space, spaces[i].initials)) {
-            ost_grid_mirror(&volume->to_patient, v3(spaces[i].x, spaces[i].y, 1));
+            ost_grid_scale(&volume->to_patient, v3(spaces[i].x, spaces[i].y, 1));
             volume->has_orientation = *ost_field(fields, "space directions") && i < 3;
         }
     }

@@ -5,6 +5,7 @@
 #include "io/mask.h"
 #include "io/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static const uint64_t most_values = UINT64_C(1) << 31;
@@ -76,15 +77,6 @@ bool ost_grid_is_sound(const ost_affine *map) {
     return v3_length(map->origin) < 1e12 && fabs(ost_affine_volume(map)) > 0.01 * box;
 }
 
-void ost_grid_mirror(ost_affine *map, ost_vec3 signs) {
-    for (int row = 0; row < 3; row++) {
-        map->origin.axis[row] *= signs.axis[row];
-        for (int axis = 0; axis < 3; axis++) {
-            map->step[axis].axis[row] *= signs.axis[row];
-        }
-    }
-}
-
 ost_status ost_volume_read_header(ost_run *run, ost_arena *arena, const char *path, ost_volume *volume) {
     *volume = (ost_volume){.path = path,
                            .to_patient.step = {v3(1, 0, 0), v3(0, 1, 0), v3(0, 0, 1)},
@@ -96,7 +88,7 @@ ost_status ost_volume_read_header(ost_run *run, ost_arena *arena, const char *pa
     ost_format format;
     OST_TRY(ost_format_of(path, &format, run->error));
     if (ost_format_kind(format) != OST_INPUT_MASK) {
-        return ost_bad_file(run->error, path, "it is not a mask in NIfTI, NRRD or MetaImage");
+        return ost_bad_file(run->error, path, "it is not a mask or an image in NIfTI, NRRD or MetaImage");
     }
     OST_TRY(format == OST_NIFTI  ? ost_nifti_read_header(run, arena, volume)
             : format == OST_NRRD ? ost_nrrd_read_header(run, arena, volume)
@@ -137,4 +129,31 @@ ost_status ost_volume_open_data(const ost_volume *volume, ost_stream **stream, o
         skip = skipped > size ? skipped - size : 0;
     }
     return open_and_skip(volume, skip, stream, &skipped, error);
+}
+
+ost_status ost_volume_read_data(const ost_volume *volume, ost_stream *stream, uint64_t position, void *bytes,
+                                size_t size, ost_error *error) {
+    size_t count;
+    OST_TRY(ost_stream_read(stream, bytes, size, &count));
+    if (count < size) {
+        return ost_bad_file(error, volume->data_path,
+                            "it is truncated: it holds %" PRIu64 " of the %" PRIu64
+                            " bytes of voxels that its header promises; save or copy it again",
+                            position + count, ost_volume_byte_count(volume));
+    }
+    return OST_OK;
+}
+
+ost_status ost_volume_check_end(const ost_volume *volume, ost_stream *stream, ost_error *error) {
+    uint64_t surplus;
+    OST_TRY(ost_stream_skip(stream, volume->encoding == OST_DECIMAL ? sizeof(double) : volume->padding + 1,
+                            &surplus));
+    if (surplus > (volume->encoding == OST_DECIMAL ? 0 : volume->padding)) {
+        return ost_bad_file(
+            error, volume->data_path,
+            "it holds more data than the %d x %d x %d voxels of its header, so one of the two is "
+            "corrupt; save it again",
+            volume->size[0], volume->size[1], volume->size[2]);
+    }
+    return OST_OK;
 }

@@ -3,7 +3,7 @@
 #define OST_IO_VOLUME_H
 
 #include "base/run.h"
-#include "base/vec3.h"
+#include "io/layout.h"
 #include "io/scalar.h"
 #include "io/stream.h"
 
@@ -49,6 +49,13 @@ ost_status ost_volume_read_header(ost_run *run, ost_arena *arena, const char *pa
 // Opens the data at the first value.
 ost_status ost_volume_open_data(const ost_volume *volume, ost_stream **stream, ost_error *error);
 
+// Reads `size` bytes, or says that the data stop short. `position` counts bytes from the first value.
+ost_status ost_volume_read_data(const ost_volume *volume, ost_stream *stream, uint64_t position, void *bytes,
+                                size_t size, ost_error *error);
+
+// After the last value. Reading to the end is also what verifies a checksum.
+ost_status ost_volume_check_end(const ost_volume *volume, ost_stream *stream, ost_error *error);
+
 static inline uint64_t ost_volume_voxel_count(const ost_volume *volume) {
     return (uint64_t)volume->size[0] * (uint64_t)volume->size[1] * (uint64_t)volume->size[2];
 }
@@ -70,8 +77,5 @@ ost_status ost_volume_set_data_file(ost_volume *volume, ost_arena *arena, const 
 
 // Whether the map is finite and its axes span a volume.
 bool ost_grid_is_sound(const ost_affine *map);
-
-// Multiplies patient coordinates by `signs`, as from RAS to LPS.
-void ost_grid_mirror(ost_affine *map, ost_vec3 signs);
 
 #endif

@@ -9,7 +9,11 @@ enum { SIDE = 40 };
 static const ost_affine ct_grid = {{{0, 0, 0}}, {{{0.37, 0, 0}}, {{0, 0.37, 0}}, {{0, 0, 0.5}}}};
 
 static ost_mask draw_mask(ost_arena *arena, double (*share)(ost_vec3, void *), void *shape) {
-    ost_mask mask = {{SIDE, SIDE, SIDE}, ct_grid, OST_UNITS_MM, true, true, 0, NULL};
+    ost_mask mask = {.size = {SIDE, SIDE, SIDE},
+                     .to_patient = ct_grid,
+                     .units = OST_UNITS_MM,
+                     .has_orientation = true,
+                     .is_binary = true};
     for (int n = 0; n < SIDE * SIDE * SIDE; n++) {
         ost_voxel voxel = {{n % SIDE, n / SIDE % SIDE, n / SIDE / SIDE}, 0};
         voxel.share = (uint16_t)(OST_FULL_SHARE * share(ost_affine_apply(&ct_grid, voxel.index[0],

@@ -37,3 +37,8 @@ def probe(build):
 @pytest.fixture
 def tube():
     return (tube_distance() < 0).astype(np.uint8)
+
+
+@pytest.fixture(scope="session")
+def image_probe(build):
+    return Probe(build / "tests" / "probe_image")

@@ -84,13 +84,12 @@ ost_status ost_phantom_mask(const ost_run *run, ost_arena *arena, const ost_phan
     }
     OST_TRY(make_field(run, scratch, &drawn, false, &shape, &field));
 
-    ost_mask by_brick = {{lattice->size[0], lattice->size[1], lattice->size[2]},
-                         lattice->to_patient,
-                         OST_UNITS_MM,
-                         true,
-                         true,
-                         0,
-                         OST_NEW(scratch, ost_voxel, 1)};
+    ost_mask by_brick = {.size = {lattice->size[0], lattice->size[1], lattice->size[2]},
+                         .to_patient = lattice->to_patient,
+                         .units = OST_UNITS_MM,
+                         .has_orientation = true,
+                         .is_binary = true,
+                         .voxels = OST_NEW(scratch, ost_voxel, 1)};
     const int *size = field.brick_size;
     for (int b = 0; b < size[0] * size[1] * size[2]; b++) {
         if (field.brick[b]) {
