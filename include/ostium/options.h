@@ -109,6 +109,8 @@ typedef struct ost_options {
     int lesions; // -1: drawn from the seed
     double pixel_mm, slice_mm, wall_shift_mm;
     int aorta; // 0 or 1
+
+    int series; // in a DICOM folder, as its list numbers them; 0: the only one that can be used
 } ost_options;
 
 // Sets every option to its default.

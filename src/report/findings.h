@@ -6,6 +6,7 @@
 #include "anatomy/domain.h"
 #include "flow/pulsatile/network.h"
 #include "flow/three_d/scenario.h"
+#include "io/image.h"
 #include "io/json.h"
 #include "io/vtk_write.h"
 #include "report/estimates.h"
@@ -32,6 +33,7 @@ typedef struct ost_findings {
     const ost_estimates *estimates;                            // or NULL
     const ost_network *network;                                // or NULL; it has `pulsatile` and nothing else
     const double *diastolic_ratio;                             // [point_count] or NULL; at rest
+    const ost_image *image;                                    // or NULL; the CT that the lumen lies in
     int column_count;
     ost_column columns[OST_MAX_COLUMNS];
 } ost_findings;
