@@ -111,6 +111,10 @@ typedef struct ost_options {
     int aorta; // 0 or 1
 
     int series; // in a DICOM folder, as its list numbers them; 0: the only one that can be used
+
+    // CT
+    char ct[OST_MAX_TEXT];      // path of the image that a mask was drawn on
+    char compare[OST_MAX_TEXT]; // path of a mask to score a segmentation against
 } ost_options;
 
 // Sets every option to its default.
