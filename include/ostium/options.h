@@ -32,6 +32,7 @@ typedef enum ost_outlet_law {
     OST_OUTLET_CORONARY,
 } ost_outlet_law;
 typedef enum ost_scheme { OST_SCHEME_IMPLICIT, OST_SCHEME_MACCORMACK } ost_scheme;
+typedef enum ost_images { OST_IMAGES_NONE, OST_IMAGES_CT, OST_IMAGES_ANGIOGRAMS } ost_images;
 
 typedef struct ost_positions {
     int count;
@@ -115,6 +116,13 @@ typedef struct ost_options {
     // CT
     char ct[OST_MAX_TEXT];      // path of the image that a mask was drawn on
     char compare[OST_MAX_TEXT]; // path of a mask to score a segmentation against
+
+    // A phantom's images. A setting of the CT that is "auto" is drawn from the seed.
+    ost_images images;
+    char around[OST_MAX_TEXT]; // path of an anatomy to follow
+    double contrast_hu, noise_hu, blur_mm, vein_share, step_mm;
+    int calcium; // deposits
+    int struts;  // 0 or 1
 } ost_options;
 
 // Sets every option to its default.

@@ -89,6 +89,18 @@ const ost_option ost_option_table[] = {
     NUMBER(PHANTOM, wall_shift_mm, "wall-shift", "MM", "0", -0.5, 0.5,
            "How far outside the true wall the mask is drawn"),
     CHOICE(PHANTOM, aorta, "aorta", "no|yes", "no", "Whether the aortic root is drawn"),
+    TEXT(PHANTOM, around, "around", "FILE", "A mask whose arteries to follow, in place of made-up ones"),
+    CHOICE(PHANTOM, images, "images", "none|ct|angiograms", "none", "Simulated images to add"),
+    NUMBER(PHANTOM, contrast_hu, "contrast", "HU", "auto", 45, 1200,
+           "Of the aorta in the CT; 45 is no contrast"),
+    NUMBER(PHANTOM, noise_hu, "noise", "HU", "auto", 0, 200, "The CT's standard deviation"),
+    NUMBER(PHANTOM, blur_mm, "blur", "MM", "auto", 0.4, 2.5,
+           "The CT's point spread in a slice, at half maximum"),
+    NUMBER(PHANTOM, vein_share, "veins", "FRACTION", "auto", 0, 1,
+           "The veins' share of the aorta's contrast"),
+    INTEGER(PHANTOM, calcium, "calcium", "N", "auto", 0, 100, "How many deposits the CT shows"),
+    NUMBER(PHANTOM, step_mm, "step", "MM", "auto", 0, 4, "How far one slab of the CT is out of place"),
+    CHOICE(PHANTOM, struts, "struts", "no|yes", "no", "Whether the CT shows a stent"),
 
     INTEGER(ALL, threads, "threads", "N", "auto", 1, 1024, "How many threads to use"),
 };

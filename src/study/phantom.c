@@ -1,9 +1,21 @@
 // The stages of `phantom`. The truth has names of its own, which a run on the mask cannot overwrite.
 #include "anatomy/phantom/phantom.h"
+#include "anatomy/phantom/scan.h"
 #include "study/patient.h"
 
 static ost_status write_mask(const void *mask, const char *path, ost_error *error) {
     return ost_mask_write(mask, path, error);
+}
+
+static ost_status write_image(const void *image, const char *path, ost_error *error) {
+    return ost_image_write(image, path, error);
+}
+
+static ost_status add_ct(ost_study *study, const ost_phantom *phantom, ost_mask *mask) {
+    ost_image *image = OST_NEW(&study->arena, ost_image, 1);
+    OST_CHECK_MEMORY(&study->arena, study->run.error);
+    ost_study_add_file(study, "ct.nii.gz", write_image, image);
+    return ost_phantom_scan(&study->run, phantom, mask, image);
 }
 
 static ost_status run_phantom(ost_study *study) {
@@ -12,8 +24,15 @@ static ost_status run_phantom(ost_study *study) {
     ost_phantom phantom;
     ost_mask *mask = OST_NEW(run->arena, ost_mask, 1);
     OST_CHECK_MEMORY(run->arena, run->error);
-    OST_TRY(ost_phantom_make(run, &phantom));
+    const char *around = run->options.around;
+    OST_TRY(around[0] ? ost_phantom_around(run, around, &phantom) : ost_phantom_make(run, &phantom));
+    if (around[0]) {
+        ost_study_add_input(study, (ost_input_file){around, "anatomy", NULL});
+    }
     OST_TRY(ost_phantom_mask(run, run->arena, &phantom, mask));
+    if (run->options.images == OST_IMAGES_CT) {
+        OST_TRY(add_ct(study, &phantom, mask));
+    }
     OST_TRY(ost_phantom_anatomy(run, &phantom, &study->untreated));
     study->findings.anatomy = study->untreated;
     study->findings.is_eccentric = phantom.is_eccentric;

@@ -118,8 +118,8 @@ static ost_lesion narrow(ost_tree *tree, const plaque *at) {
              aside = v3_step(v3_scale(u, cos(at->turn)), v3_cross(throat->tangent, u), sin(at->turn));
     for (int p = lesion.first; p <= lesion.last; p++) {
         ost_point *point = &tree->points[p];
-        double lost =
-            point->reference_diameter_mm * at->stenosis * (1 + cos(M_PI * (p - at->throat) / at->half)) / 2;
+        double lost = ost_min(point->reference_diameter_mm, ost_point_diameter(point)) * at->stenosis *
+                      (1 + cos(M_PI * (p - at->throat) / at->half)) / 2;
         point->area_mm2 = ost_circle_area(ost_point_diameter(point) - lost);
         point->position = v3_step(point->position, aside, at->eccentricity * lost / 2);
     }

@@ -2,7 +2,6 @@
 
 #define ATRIAL_SHARE 0.5 // of the ventricles' length
 #define TURN_MM 5.0      // over which a vessel takes up a new heading
-#define AORTA_MM 32.0    // of ascending aorta
 
 static ost_vec3 jitter(ost_random *random, ost_vec3 mean, double deviation) {
     for (int a = 0; a < 3; a++) {
@@ -40,15 +39,13 @@ double ost_heart_aorta_depth(const ost_heart *heart, ost_vec3 position) {
     ost_vec3 offset = v3_sub(position, heart->aorta);
     double along = v3_dot(offset, heart->aorta_axis),
            across = v3_length(v3_step(offset, heart->aorta_axis, -along));
-    double tube = ost_min(0.85 * heart->aorta_radius - across, ost_min(along, AORTA_MM - along));
+    double tube =
+        ost_min(OST_ASCENDING_SHARE * heart->aorta_radius - across, ost_min(along, OST_AORTA_MM - along));
     return ost_max(heart->aorta_radius - v3_length(offset), tube);
 }
 
-// Roughly the height above the surface, and the direction in which it grows.
-static double height_above(const ost_heart *heart, ost_vec3 position, ost_vec3 *normal) {
-    ost_vec3 offset = v3_sub(position, heart->centre), gradient = v3(0, 0, 0);
-    const ost_vec3 axes[] = {v3_scale(heart->apex, v3_dot(offset, heart->apex) < 0 ? ATRIAL_SHARE : 1),
-                             heart->up, heart->left};
+double ost_ellipsoid_height(ost_vec3 offset, const ost_vec3 axes[3], ost_vec3 *normal) {
+    ost_vec3 gradient = v3(0, 0, 0);
     double square = 0;
     for (int a = 0; a < 3; a++) {
         double share = v3_dot(offset, axes[a]) / v3_dot(axes[a], axes[a]);
@@ -56,7 +53,14 @@ static double height_above(const ost_heart *heart, ost_vec3 position, ost_vec3 *
         gradient = v3_step(gradient, axes[a], share / v3_dot(axes[a], axes[a]));
     }
     *normal = v3_unit(gradient);
-    return (sqrt(square) - 1) * sqrt(square) / v3_length(gradient);
+    return square > 0 ? (sqrt(square) - 1) * sqrt(square) / v3_length(gradient) : -v3_length(axes[0]);
+}
+
+double ost_heart_height(const ost_heart *heart, ost_vec3 position, ost_vec3 *normal) {
+    ost_vec3 offset = v3_sub(position, heart->centre);
+    const ost_vec3 axes[] = {v3_scale(heart->apex, v3_dot(offset, heart->apex) < 0 ? ATRIAL_SHARE : 1),
+                             heart->up, heart->left};
+    return ost_ellipsoid_height(offset, axes, normal);
 }
 
 ost_track ost_heart_walk(ost_arena *arena, const ost_heart *heart, const ost_route *route,
@@ -67,7 +71,7 @@ ost_track ost_heart_walk(ost_arena *arena, const ost_heart *heart, const ost_rou
     for (int step = 0, via = 0; via < route->count && step * OST_PHANTOM_STEP_MM < route->longest_mm;
          step++) {
         double along = step * OST_PHANTOM_STEP_MM,
-               height = height_above(heart, at, &normal) + route->depth_mm;
+               height = ost_heart_height(heart, at, &normal) + route->depth_mm;
         OST_APPEND(arena, track.at, track.count,
                    (ost_station){.position = at, .tangent = heading, .along = along});
         ost_vec3 toward = v3_sub(ost_heart_place(heart, route->via[via]), at);

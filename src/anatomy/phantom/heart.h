@@ -6,6 +6,8 @@
 #include "base/random.h"
 
 #define OST_PHANTOM_STEP_MM 0.3
+#define OST_AORTA_MM 32.0        // of ascending aorta
+#define OST_ASCENDING_SHARE 0.85 // of the sinuses' radius
 
 typedef struct ost_heart {
     ost_vec3 centre;            // of the groove between atria and ventricles
@@ -31,6 +33,10 @@ typedef struct ost_route {
 
 ost_heart ost_heart_draw(ost_random *random);
 ost_vec3 ost_heart_place(const ost_heart *heart, ost_landmark landmark);
+
+// Roughly the height above the surface, and the direction in which it grows.
+double ost_heart_height(const ost_heart *heart, ost_vec3 position, ost_vec3 *normal);
+double ost_ellipsoid_height(ost_vec3 offset, const ost_vec3 axes[3], ost_vec3 *normal);
 
 // Positive inside the aorta.
 double ost_heart_aorta_depth(const ost_heart *heart, ost_vec3 position);

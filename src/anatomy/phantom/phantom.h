@@ -14,6 +14,9 @@ typedef struct ost_phantom {
 // By the run's seed, lesions and dominance. A seed has the same vessels whatever its lesions.
 ost_status ost_phantom_make(ost_run *run, ost_phantom *phantom);
 
+// Likewise, with the course and calibre of the arteries in a mask, a surface or centerlines.
+ost_status ost_phantom_around(ost_run *run, const char *path, ost_phantom *phantom);
+
 // Narrows a healthy phantom; a `count` below 0 draws one.
 ost_status ost_phantom_add_lesions(ost_run *run, ost_random *random, int count, ost_phantom *phantom);
 
