@@ -107,7 +107,8 @@ static void roughen(ost_random *random, double share, artery *shape) {
     shape->bumps = draw_noise(random, 2, 9);
     shape->bump_mm = share * sometimes(random, 0.1, 0.16);
     for (section *s = shape->at; s < shape->at + shape->count; s++) {
-        ost_vec3 place = s->centre, across = s->parent < 0 ? any_direction(random) : shape->at[s->parent].across;
+        ost_vec3 place = s->centre,
+                 across = s->parent < 0 ? any_direction(random) : shape->at[s->parent].across;
         s->across = v3_unit(v3_step(across, s->tangent, -v3_dot(across, s->tangent)));
         s->radius *= exp(swell * noise_at(&calibre, place));
         s->flatness = exp(oval * noise_at(&ovality, place));
@@ -135,7 +136,8 @@ static void add_lesion(ost_random *random, artery *shape) {
     const section site = *pick_site(random, shape);
     double throat = ost_clamp(site.radius * ost_random_uniform(random, 0.25, 0.6), 0.5, 1.2);
     double depth = 1 - throat / site.radius, plateau = sometimes(random, 0.6, 7);
-    double before = ost_random_uniform(random, 2.5, 10), after = before * exp(ost_random_normal(random, 0, 0.3));
+    double before = ost_random_uniform(random, 2.5, 10),
+           after = before * exp(ost_random_normal(random, 0, 0.3));
     double aside = sometimes(random, 0.4, 0.95), slit = sometimes(random, 0.6, 0.35);
     double angle = ost_random_uniform(random, 0, 2 * M_PI);
     for (section *s = shape->at; s < shape->at + shape->count; s++) {
@@ -143,7 +145,8 @@ static void add_lesion(ost_random *random, artery *shape) {
         if (s->vessel == site.vessel && out < 1) {
             double share = (1 + cos(M_PI * ost_max(out, 0))) / 2;
             double lost = ost_min(s->radius * depth * share, ost_max(s->radius - 0.5, 0));
-            ost_vec3 side = v3_step(v3_scale(s->across, cos(angle)), v3_cross(s->tangent, s->across), sin(angle));
+            ost_vec3 side =
+                v3_step(v3_scale(s->across, cos(angle)), v3_cross(s->tangent, s->across), sin(angle));
             s->centre = v3_step(s->centre, side, aside * lost);
             s->radius -= lost;
             s->flatness *= exp(slit * share);
@@ -153,9 +156,11 @@ static void add_lesion(ost_random *random, artery *shape) {
 
 static void add_stent(ost_random *random, artery *shape) {
     const section site = *pick_site(random, shape);
-    double length = ost_random_uniform(random, 8, 28), radius = site.radius * ost_random_uniform(random, 1, 1.3);
+    double length = ost_random_uniform(random, 8, 28),
+           radius = site.radius * ost_random_uniform(random, 1, 1.3);
     for (section *s = shape->at; s < shape->at + shape->count; s++) {
-        if (s->vessel == site.vessel && s->distance >= site.distance && s->distance < site.distance + length) {
+        if (s->vessel == site.vessel && s->distance >= site.distance &&
+            s->distance < site.distance + length) {
             s->radius = radius;
             s->flatness = 1;
         }
@@ -247,7 +252,11 @@ static ost_status make(ost_run *run, const char *path) {
     }
     OST_TRY(draw_mask(run, &random, &shape, path));
     ost_vec3 ostium = shape.at[0].centre;
-    printf("%s %.1f,%.1f,%.1f\n", is_tube ? "auto" : is_left ? "left" : "right", ostium.x, ostium.y, ostium.z);
+    printf("%s %.1f,%.1f,%.1f\n",
+           is_tube   ? "auto"
+           : is_left ? "left"
+                     : "right",
+           ostium.x, ostium.y, ostium.z);
     return OST_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static ost_status check_cells(const ost_geometry_reader *reader, const ost_cells *cells, int point_count) {
+ost_status ost_cells_check(const ost_geometry_reader *reader, const ost_cells *cells, int point_count) {
     for (int i = 0; i < cells->count; i++) {
         if (!ost_is_count(cells->ends[i], cells->corner_count) ||
             (i > 0 && cells->ends[i] < cells->ends[i - 1])) {
@@ -93,7 +93,7 @@ static ost_status add_lines(ost_geometry_reader *reader, const ost_piece *piece)
 
 ost_status ost_piece_add(ost_geometry_reader *reader, const ost_piece *piece, bool as_surface) {
     for (int kind = 0; kind < OST_CELL_KIND_COUNT; kind++) {
-        OST_TRY(check_cells(reader, &piece->cells[kind], piece->point_count));
+        OST_TRY(ost_cells_check(reader, &piece->cells[kind], piece->point_count));
     }
     if (piece->point_count == 0) {
         return OST_OK;

@@ -69,6 +69,9 @@ ost_status ost_geometry_check_count(const ost_geometry_reader *reader, double co
 // Records a point array's name. Returns where its values belong, or NULL if they are not needed.
 double **ost_piece_array(ost_piece *piece, const char *name, double components);
 
+// Fails unless the offsets rise and every corner is one of the points.
+ost_status ost_cells_check(const ost_geometry_reader *reader, const ost_cells *cells, int point_count);
+
 // Checks a piece, and adds its triangles or, if `as_surface` is false, its lines to the geometry.
 ost_status ost_piece_add(ost_geometry_reader *reader, const ost_piece *piece, bool as_surface);
 

@@ -1,248 +1,48 @@
-// VTK's XML polydata. Expat lists the arrays; only those that are needed are then decoded, from the file.
-#include "io/text.h"
-#include "io/vtp_array.h"
+// Surfaces and centerlines in VTK's XML polydata.
+#include "io/vtk_xml.h"
 
-#include <expat.h>
 #include <string.h>
 
-// The first three are in the order of ost_cell_kind.
-static const char *const sections[] = {"Lines",     "Polys",     "Strips", "Points",
-                                       "PointData", "FieldData", "Verts",  "CellData"};
-enum { POINTS = OST_CELL_KIND_COUNT, POINT_DATA, FIELD_DATA, XML_CHUNK = 1 << 16, MOST_ELEMENTS = 200000 };
-
-typedef struct entry {
-    ost_vtp_array array;
-    int section;
-    double components;
-    double offset; // into the appended data, or NaN for an inline array
-} entry;
-
-typedef struct outline {
-    double counts[POINTS + 1]; // of each kind of cell, and of points
-    int first_entry, end_entry;
-} outline;
-
-typedef struct document {
-    ost_geometry_reader *reader;
-    ost_arena *arena;
-    XML_Parser parser;
-    ost_status status;
-    ost_vtp_array defaults; // what the whole file states
-    int section, element_count, entry_count, piece_count;
-    entry *entries;         // [entry_count]
-    outline *pieces;        // [piece_count]
-    int depth, array_depth; // the second is 0 unless the last entry still waits for its text
-    size_t appended;        // where the appended data start, or 0
-    ost_vtp_coding appended_coding;
-} document;
-
-static const char *attribute(const char **attributes, const char *name, const char *otherwise) {
-    for (; *attributes; attributes += 2) {
-        if (strcmp(attributes[0], name) == 0) {
-            return attributes[1];
-        }
-    }
-    return otherwise;
-}
-
-// -1 if it is not a number.
-static double number(const char **attributes, const char *name, const char *otherwise) {
-    double value;
-    return ost_parse_numbers(attribute(attributes, name, otherwise), &value, 1) == 1 ? value : -1;
-}
-
-static ost_status start_file(document *d, const char **attributes) {
-    const char *type = attribute(attributes, "type", ""),
-               *compressor = attribute(attributes, "compressor", "");
-    if (strcmp(type, "PolyData") != 0) {
-        return ost_bad_geometry(
-            d->reader,
-            "it holds VTK %.40s, not PolyData; save a surface as .vtp, or a mask as NIfTI, NRRD "
-            "or MetaImage",
-            type);
-    }
-    d->defaults.big_endian = ost_same_text(attribute(attributes, "byte_order", ""), "BigEndian");
-    d->defaults.header_type =
-        ost_same_text(attribute(attributes, "header_type", ""), "UInt64") ? OST_UINT64 : OST_UINT32;
-    static const char *const compressors[] = {"", "vtkZLibDataCompressor", "vtkLZ4DataCompressor",
-                                              "vtkLZMADataCompressor"};
-    for (int i = 0; i < OST_COUNT_OF(compressors); i++) {
-        if (strcmp(compressor, compressors[i]) == 0) {
-            d->defaults.compressor = (ost_vtp_compressor)i;
-            return OST_OK;
-        }
-    }
-    return ost_bad_geometry(d->reader, "its compressor %.60s is not known; save it with zlib", compressor);
-}
-
-static void start_piece(document *d, const char **attributes) {
-    outline piece = {
-        .counts = {number(attributes, "NumberOfLines", "0"), number(attributes, "NumberOfPolys", "0"),
-                   number(attributes, "NumberOfStrips", "0"), number(attributes, "NumberOfPoints", "")},
-        .first_entry = d->entry_count};
-    OST_APPEND(d->arena, d->pieces, d->piece_count, piece);
-}
-
-static void start_array(document *d, const char **attributes) {
-    const char *format = attribute(attributes, "format", ""), *type = attribute(attributes, "type", "");
-    entry e = {.array = d->defaults,
-               .section = d->section,
-               .components = number(attributes, "NumberOfComponents", "1"),
-               .offset = strcmp(format, "appended") == 0 ? number(attributes, "offset", "") : NAN};
-    e.array.name = ost_arena_format(d->arena, "%.200s", attribute(attributes, "Name", ""));
-    e.array.type = strcmp(type, "String") == 0 ? OST_UINT8 : ost_scalar_named(type);
-    e.array.coding = strcmp(format, "ascii") == 0 ? OST_VTP_ASCII : OST_VTP_BASE64;
-    e.array.position = d->reader->file.size;
-    OST_APPEND(d->arena, d->entries, d->entry_count, e);
-    d->array_depth = d->arena->failed ? 0 : d->depth;
-    if (d->piece_count > 0) {
-        d->pieces[d->piece_count - 1].end_entry = d->entry_count;
-    }
-}
-
-// Raw data are not XML, so the parser stops here.
-static void start_appended(document *d, const char **attributes) {
-    const char *file = d->reader->file.data,
-               *mark = strchrnul(file + XML_GetCurrentByteIndex(d->parser), '_');
-    d->appended = (size_t)(mark - file) + (*mark == '_');
-    d->appended_coding =
-        strcmp(attribute(attributes, "encoding", ""), "raw") == 0 ? OST_VTP_RAW : OST_VTP_BASE64;
-    XML_StopParser(d->parser, XML_FALSE);
-}
-
-static void on_start(void *user, const char *name, const char **attributes) {
-    document *d = user;
-    if (++d->depth == 1) {
-        d->status = start_file(d, attributes);
-    } else if (++d->element_count > MOST_ELEMENTS) {
-        d->status =
-            ost_geometry_check_count(d->reader, d->element_count, MOST_ELEMENTS, "or more XML elements");
-    } else if (strcmp(name, "Piece") == 0) {
-        start_piece(d, attributes);
-    } else if (strcmp(name, "DataArray") == 0 || strcmp(name, "Array") == 0) {
-        start_array(d, attributes);
-    } else if (strcmp(name, "AppendedData") == 0) {
-        start_appended(d, attributes);
-    }
-    for (int i = 0; i < OST_COUNT_OF(sections); i++) {
-        d->section = strcmp(name, sections[i]) == 0 ? i : d->section;
-    }
-    if (d->status != OST_OK || d->arena->failed) {
-        XML_StopParser(d->parser, XML_FALSE);
-    }
-}
-
-static void on_end(void *user, __attribute__((unused)) const char *name) {
-    document *d = user;
-    if (d->depth-- == d->array_depth) {
-        d->array_depth = 0;
-    }
-}
-
-static void on_text(void *user, const char *text, int size) {
-    document *d = user;
-    for (int i = 0; i < size && d->array_depth > 0 && d->depth == d->array_depth; i++) {
-        if (!ost_is_space(text[i])) {
-            d->entries[d->entry_count - 1].array.position = (size_t)XML_GetCurrentByteIndex(d->parser);
-            d->array_depth = 0;
-        }
-    }
-}
-
-static void on_comment(void *user, const char *text) {
-    ost_geometry_find_frame(((document *)user)->reader->geometry, text, strlen(text));
-}
-
-static ost_status parse_xml(document *d) {
-    ost_bytes file = d->reader->file;
-    d->parser = XML_ParserCreate(NULL);
-    if (!d->parser) {
-        return ost_out_of_memory(d->reader->run->error);
-    }
-    XML_SetUserData(d->parser, d);
-    XML_SetElementHandler(d->parser, on_start, on_end);
-    XML_SetCharacterDataHandler(d->parser, on_text);
-    XML_SetCommentHandler(d->parser, on_comment);
-    enum XML_Status result = XML_STATUS_OK;
-    for (size_t at = 0; at < file.size && result == XML_STATUS_OK; at += XML_CHUNK) {
-        bool is_last = file.size - at <= XML_CHUNK;
-        result = XML_Parse(d->parser, file.data + at, is_last ? (int)(file.size - at) : XML_CHUNK, is_last);
-    }
-    if (result != XML_STATUS_OK && XML_GetErrorCode(d->parser) != XML_ERROR_ABORTED) {
-        d->status = ost_bad_geometry(
-            d->reader, "it is truncated or not VTK XML (line %lu: %s); save or copy it again",
-            XML_GetCurrentLineNumber(d->parser), XML_ErrorString(XML_GetErrorCode(d->parser)));
-    }
-    XML_ParserFree(d->parser);
-    OST_CHECK_MEMORY(d->arena, d->reader->run->error);
-    size_t tail = file.size < 256 ? file.size : 256;
-    if (d->appended && !memmem(file.data + file.size - tail, tail, "</VTKFile>", strlen("</VTKFile>"))) {
-        return ost_bad_geometry(d->reader, "it is truncated within its appended data; save or copy it again");
-    }
-    return d->status;
-}
-
-static ost_status read_entry(const document *d, ost_arena *arena, const entry *e, size_t count,
-                             double **values) {
-    ost_vtp_array array = e->array;
-    if (!isnan(e->offset) && d->appended &&
-        ost_is_count(e->offset, (double)(d->reader->file.size - d->appended))) {
-        array.position = d->appended + (size_t)e->offset;
-        array.coding = d->appended_coding;
-    }
-    return ost_vtp_array_read(d->reader, arena, &array, count, values);
-}
-
-// A NULL name matches any.
-static ost_status read_named(const document *d, ost_arena *arena, const outline *piece, int section,
-                             const char *name, size_t count, double **values) {
-    for (int i = piece->first_entry; i < piece->end_entry; i++) {
-        if (d->entries[i].section == section && (!name || strcmp(d->entries[i].array.name, name) == 0)) {
-            return read_entry(d, arena, &d->entries[i], count, values);
-        }
-    }
-    return ost_bad_geometry(d->reader, "it is corrupt: its %s lack their %s array; save it again",
-                            sections[section], name ? name : "data");
-}
-
 // `corner_total` runs over the pieces, so that many of them cannot pass the limit together.
-static ost_status read_piece(const document *d, const outline *o, bool as_surface, double *corner_total) {
+static ost_status read_piece(const ost_vtk_document *d, const ost_vtk_outline *o, bool as_surface,
+                             double *corner_total) {
     OST_SCRATCH(scratch);
-    ost_piece piece = {.point_count = (int)o->counts[POINTS]};
+    ost_piece piece = {.point_count = (int)o->counts[OST_VTK_POINTS]};
     size_t point_count = (size_t)piece.point_count;
     if (point_count > 0) {
-        OST_TRY(read_named(d, scratch, o, POINTS, NULL, 3 * point_count, &piece.coordinates));
+        OST_TRY(ost_vtk_named_read(d, scratch, o, OST_VTK_POINTS, NULL, 3 * point_count, &piece.coordinates));
     }
     for (int kind = 0; kind < OST_CELL_KIND_COUNT; kind++) {
         ost_cells *cells = &piece.cells[kind];
         cells->count = (int)o->counts[kind];
         if (cells->count > 0) {
-            OST_TRY(read_named(d, scratch, o, kind, "offsets", (size_t)cells->count, &cells->ends));
+            OST_TRY(ost_vtk_named_read(d, scratch, o, kind, "offsets", (size_t)cells->count, &cells->ends));
             double corner_count = cells->ends[cells->count - 1];
             OST_TRY(ost_geometry_check_count(d->reader, corner_count, OST_MAX_POINTS, "corners"));
             OST_TRY(ost_geometry_check_count(d->reader, *corner_total += corner_count, OST_MAX_POINTS,
                                              "corners"));
             cells->corner_count = (int)corner_count;
-            OST_TRY(read_named(d, scratch, o, kind, "connectivity", (size_t)corner_count, &cells->corners));
+            OST_TRY(ost_vtk_named_read(d, scratch, o, kind, "connectivity", (size_t)corner_count,
+                                       &cells->corners));
         }
     }
     for (int i = o->first_entry; i < o->end_entry && !as_surface; i++) {
-        const entry *e = &d->entries[i];
+        const ost_vtk_entry *e = &d->entries[i];
         double **values =
-            e->section == POINT_DATA ? ost_piece_array(&piece, e->array.name, e->components) : NULL;
+            e->section == OST_VTK_POINT_DATA ? ost_piece_array(&piece, e->array.name, e->components) : NULL;
         if (values) {
-            OST_TRY(read_entry(d, scratch, e, point_count, values));
+            OST_TRY(ost_vtk_entry_read(d, scratch, e, point_count, values));
         }
     }
     return ost_piece_add(d->reader, &piece, as_surface);
 }
 
 // Slicer's mark is a string array: three letters and a NUL.
-static ost_status read_frame(const document *d) {
+static ost_status read_frame(const ost_vtk_document *d) {
     for (int i = 0; i < d->entry_count; i++) {
-        if (d->entries[i].section == FIELD_DATA && strcmp(d->entries[i].array.name, "SPACE") == 0) {
+        if (d->entries[i].section == OST_VTK_FIELD_DATA && strcmp(d->entries[i].array.name, "SPACE") == 0) {
             double *codes;
-            OST_TRY(read_entry(d, d->arena, &d->entries[i], 4, &codes));
+            OST_TRY(ost_vtk_entry_read(d, d->arena, &d->entries[i], 4, &codes));
             char name[4] = "";
             for (int k = 0; k < 3; k++) {
                 name[k] = (char)ost_clamp(codes[k], 0, 127);
@@ -256,13 +56,13 @@ static ost_status read_frame(const document *d) {
 
 ost_status ost_vtp_read(ost_geometry_reader *reader) {
     OST_SCRATCH(scratch);
-    document d = {.reader = reader, .arena = scratch, .section = -1};
-    OST_TRY(parse_xml(&d));
+    ost_vtk_document d = {.reader = reader, .arena = scratch, .section = -1};
+    OST_TRY(ost_vtk_parse(&d));
     OST_TRY(read_frame(&d));
-    double totals[POINTS + 1] = {0}, corner_total = 0;
+    double totals[OST_VTK_POINTS + 1] = {0}, corner_total = 0;
     for (int i = 0; i < d.piece_count; i++) {
-        for (int kind = 0; kind <= POINTS; kind++) {
-            const char *what = kind == POINTS ? "points" : "cells";
+        for (int kind = 0; kind <= OST_VTK_POINTS; kind++) {
+            const char *what = kind == OST_VTK_POINTS ? "points" : "cells";
             OST_TRY(ost_geometry_check_count(reader, d.pieces[i].counts[kind], OST_MAX_POINTS, what));
             OST_TRY(ost_geometry_check_count(reader, totals[kind] += d.pieces[i].counts[kind], OST_MAX_POINTS,
                                              what));

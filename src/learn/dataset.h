@@ -43,6 +43,9 @@ typedef struct ost_dataset {
 ost_status ost_dataset_open(ost_arena *arena, const char *folder, ost_dataset *dataset, ost_error *error);
 void ost_dataset_close(ost_dataset *dataset);
 
+// Reads dataset.json, or fails if it is something else or of a later version. The caller releases *index.
+ost_status ost_dataset_index_read(const char *path, json_t **index, ost_error *error);
+
 // Writes points.npy, and patches.npy if there is an `image`, and adds what case.json holds to `record`.
 ost_status ost_dataset_case_write(const ost_dataset_case *data, const ost_image *image, const char *folder,
                                   json_t *record, ost_error *error);
