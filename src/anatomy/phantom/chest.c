@@ -87,8 +87,8 @@ static void add_left_heart(painter *work, double contrast) {
     add_capsule(work, contrast, atrium, ost_heart_place(heart, (ost_landmark){58, -0.2}),
                 draw(work, 5, 8)); // its appendage
     for (int v = 0; v < 4; v++) {
-        add_capsule(work, contrast, atrium, v3_add(atrium, v3(v % 2 ? 62 : -62, 30, v < 2 ? 26 : -8)),
-                    draw(work, 5, 7));
+        add_capsule(work, contrast, atrium,
+                    v3_add(atrium, v3(v % 2 ? 52 : -62, v % 2 ? 44 : 30, v < 2 ? 30 : 12)), draw(work, 5, 7));
     }
     for (int side = -1; side <= 1; side += 2) { // papillary muscles
         add_capsule(work, work->chest->myocardium, in_heart(heart, 0.3, 0.25 * side, 0.5),
@@ -115,7 +115,17 @@ static void add_right_heart(painter *work, double right) {
     add_capsule(work, right, v3_add(trunk, v3(8, 26, 4)), v3_add(trunk, v3(-85, 34, 2)), 9.5);
 }
 
-void ost_chest_draw(const ost_heart *heart, double contrast, ost_random *random, ost_chest *chest) {
+// An artery may lie against a chamber, but not in it.
+static void make_way(const ost_tree *tree, int first, ost_chest *chest) {
+    for (ost_organ *organ = chest->organs + first; organ < chest->organs + chest->count; organ++) {
+        for (int p = 0; organ->value > chest->myocardium && p < tree->point_count; p += 4) {
+            organ->margin_mm -= ost_max(ost_organ_depth(chest, organ, tree->points[p].position) + 1, 0);
+        }
+    }
+}
+
+void ost_chest_draw(const ost_phantom *phantom, double contrast, ost_random *random, ost_chest *chest) {
+    const ost_heart *heart = &phantom->heart;
     painter work = {chest, random};
     double iodine = contrast - OST_BLOOD_HU, fat = draw(&work, -110, -70);
     double right = OST_BLOOD_HU + iodine * draw(&work, 0.15, 1); // a saline chaser washes it out
@@ -126,8 +136,10 @@ void ost_chest_draw(const ost_heart *heart, double contrast, ost_random *random,
     add(&work, (ost_organ){OST_ORGAN_HEART, fat, .margin_mm = fat_mm});
     add(&work, (ost_organ){OST_ORGAN_AORTA, fat, .margin_mm = 8});
     add(&work, (ost_organ){OST_ORGAN_HEART, chest->myocardium, .margin_mm = -draw(&work, 0.8, 3.5)});
+    int first_chamber = chest->count;
     add_right_heart(&work, right);
     add_left_heart(&work, contrast);
+    make_way(&phantom->tree, first_chamber, chest);
     add(&work, (ost_organ){OST_ORGAN_AORTA, OST_WALL_HU, .margin_mm = 1.5});
     ost_vec3 valve = v3_step(heart->aorta, heart->aorta_axis, -heart->aorta_radius);
     if (draw(&work, 0, 1) < 0.6) { // leaflets that are open, or too thin to see
@@ -158,8 +170,9 @@ static double shape_depth(const ost_heart *heart, const ost_organ *organ, ost_ve
 
 double ost_organ_depth(const ost_chest *chest, const ost_organ *organ, ost_vec3 position) {
     ost_vec3 normal;
-    double depth = shape_depth(chest->heart, organ, position) + organ->margin_mm;
-    return organ->buried_mm > 0
-               ? ost_min(depth, -ost_heart_height(chest->heart, position, &normal) - organ->buried_mm)
-               : depth;
+    double depth = shape_depth(chest->heart, organ, position);
+    if (organ->buried_mm > 0) {
+        depth = ost_min(depth, -ost_heart_height(chest->heart, position, &normal) - organ->buried_mm);
+    }
+    return depth + organ->margin_mm;
 }

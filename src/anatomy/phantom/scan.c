@@ -136,7 +136,7 @@ static void paint_brick(const scene *view, const int origin[3], float *sharp) {
 static ost_status set_scene(const ost_run *run, ost_arena *arena, const ost_phantom *phantom,
                             ost_random *random, scene *view) {
     const ost_options *options = &run->options;
-    ost_chest_draw(&phantom->heart, options->contrast_hu, random, &view->chest);
+    ost_chest_draw(phantom, options->contrast_hu, random, &view->chest);
     view->fading = ost_random_uniform(random, 0, 0.002);
     view->values[OST_LAYER_VEINS] =
         OST_BLOOD_HU + options->vein_share * (options->contrast_hu - OST_BLOOD_HU);

@@ -37,7 +37,7 @@ typedef struct ost_chest {
     ost_organ organs[OST_MAX_ORGANS];
 } ost_chest;
 
-void ost_chest_draw(const ost_heart *heart, double contrast, ost_random *random, ost_chest *chest);
+void ost_chest_draw(const ost_phantom *phantom, double contrast, ost_random *random, ost_chest *chest);
 
 // Roughly the distance inside its boundary.
 double ost_organ_depth(const ost_chest *chest, const ost_organ *organ, ost_vec3 position);
