@@ -22,6 +22,9 @@ const command commands[] = {
     {"network", "FILE [-o DIR] [OPTION...]",
      "Pulsatile flow in vessels whose lengths, walls and outlets are stated", OST_COMMAND_NETWORK,
      "a network file", .make = ost_study_network},
+    {"train", "DATASET [-o DIR] [OPTION...]",
+     "Trains a network that predicts pressure, and scores it on the test cases", OST_COMMAND_TRAIN,
+     "a dataset folder", .work = ost_study_train},
     {0},
 };
 

@@ -34,6 +34,18 @@ typedef enum ost_outlet_law {
 typedef enum ost_scheme { OST_SCHEME_IMPLICIT, OST_SCHEME_MACCORMACK } ost_scheme;
 typedef enum ost_images { OST_IMAGES_NONE, OST_IMAGES_CT, OST_IMAGES_ANGIOGRAMS } ost_images;
 
+typedef enum ost_network_choice {
+    OST_NETWORK_AUTO,
+    OST_NETWORK_PHYSICS,
+    OST_NETWORK_CNN_MLP,
+    OST_NETWORK_CNN_BILSTM,
+    OST_NETWORK_CNN_ICD,
+    OST_NETWORK_RESNET50_MLP,
+    OST_NETWORK_RESNET50_BILSTM,
+    OST_NETWORK_RESNET50_ICD,
+} ost_network_choice;
+typedef enum ost_rate_schedule { OST_RATE_AUTO, OST_RATE_CONSTANT, OST_RATE_COSINE } ost_rate_schedule;
+
 typedef struct ost_positions {
     int count;
     double mm[OST_MAX_OSTIA][3]; // LPS
@@ -123,6 +135,13 @@ typedef struct ost_options {
     double contrast_hu, noise_hu, blur_mm, vein_share, step_mm;
     int calcium; // deposits
     int struts;  // 0 or 1
+
+    // Training. The network's own default holds where one is 0, or -1 for the weight decay and the patience.
+    ost_network_choice network;
+    ost_rate_schedule rate_schedule;
+    int steps, epochs, batch, patience, validate_every, score_every;
+    double learning_rate, weight_decay, huber_delta;
+    double checkpoint_interval_s;
 } ost_options;
 
 // Sets every option to its default.

@@ -30,6 +30,10 @@ OST_API ost_status ost_study_phantom(const ost_options *options, ost_study **stu
 OST_API ost_status ost_study_network(const char *const *paths, int path_count, const ost_options *options,
                                      ost_study **study, ost_error *error);
 
+// Trains a network on one dataset. It keeps a checkpoint in `folder`, and resumes from one that is there.
+OST_API ost_status ost_study_train(const char *const *paths, int path_count, const char *folder,
+                                   const ost_options *options, ost_study **study, ost_error *error);
+
 OST_API void ost_study_free(ost_study *study);
 
 // Writes the result files, making the folder if need be. If this fails, earlier results there are intact.

@@ -213,7 +213,9 @@ ost_status ost_safetensors_copy(const ost_tensor_file *file, const ost_tensor *w
         return ost_bad_file(error, file->path, "the tensor %s %s; use the file as Ostium wrote it",
                             wanted->name, found ? "has another type or shape" : "is missing");
     }
-    memcpy(wanted->data, found->data, byte_count(wanted));
+    if (byte_count(wanted) > 0) {
+        memcpy(wanted->data, found->data, byte_count(wanted));
+    }
     return OST_OK;
 }
 

@@ -9,6 +9,7 @@ enum {
     PHANTOM = OST_COMMAND_PHANTOM,
     PATIENT = ANATOMY | PHANTOM,
     TIME = FLOW | OST_COMMAND_NETWORK,
+    TRAIN = OST_COMMAND_TRAIN,
     ALL = ~0,
 };
 
@@ -50,8 +51,8 @@ const ost_option ost_option_table[] = {
     NUMBER(PATIENT, density_kg_m3, "density", "KG_M3", "1060", 500, 2000, "Density of the blood"),
 
     CHOICE(FLOW, model, "model", "steady|3d|pulsatile", "steady", "The flow model"),
-    CHOICE(FLOW, method, "method", "ostium|published", "ostium",
-           "Ostium's laws, or the paper's as published"),
+    CHOICE(FLOW | TRAIN, method, "method", "ostium|published", "ostium",
+           "Ostium's laws and settings, or the paper's as published"),
     CHOICE(FLOW, inlet, "inlet", "auto|pressure|flow", "auto", "What is held fixed at the ostium"),
     CHOICE(FLOW, inlet_profile, "inlet-profile", "auto|parabolic|plug", "auto", "Velocity across the inlet"),
     CHOICE(FLOW, wall, "wall", "auto|rigid|elastic", "auto", "Whether the lumen yields to pressure"),
@@ -60,7 +61,7 @@ const ost_option ost_option_table[] = {
 
     CHOICE(FLOW, accuracy, "accuracy", "standard|quick|fine", "standard",
            "Of the 3D grid; fine also estimates its error"),
-    CHOICE(FLOW, device, "device", "cpu|cuda", "cpu", "Where a 3D solve runs"),
+    CHOICE(FLOW | TRAIN, device, "device", "cpu|cuda", "cpu", "Where a 3D solve or a CT network runs"),
     INTEGER(TIME, cycles, "cycles", "N", "0", 0, 100,
             "Heartbeats to run; 0: until they repeat, or steady flow in 3D"),
     INTEGER(TIME, cycle_steps, "cycle-steps", "N", "auto", 20, 50000,
@@ -82,7 +83,7 @@ const ost_option ost_option_table[] = {
            "Opens the lumen there, in mm from the ostium; repeatable"),
     INTEGER(FLOW, samples, "samples", "N", "200", 0, 100000, "Draws for each lesion's interval; 0 for none"),
 
-    INTEGER(PHANTOM, seed, "seed", "N", "1", 0, 2e9, "Which patient"),
+    INTEGER(PHANTOM | TRAIN, seed, "seed", "N", "1", 0, 2e9, "Which patient, or which random draws"),
     INTEGER(PHANTOM, lesions, "lesions", "N", "auto", 0, 8, "How many lesions; 1 to 3 unless given"),
     NUMBER(PHANTOM, pixel_mm, "pixel", "MM", "0.37", 0.1, 1, "The mask's spacing within a slice"),
     NUMBER(PHANTOM, slice_mm, "slice", "MM", "0.5", 0.1, 2, "The mask's spacing between slices"),
@@ -101,6 +102,27 @@ const ost_option ost_option_table[] = {
     INTEGER(PHANTOM, calcium, "calcium", "N", "auto", 0, 100, "How many deposits the CT shows"),
     NUMBER(PHANTOM, step_mm, "step", "MM", "auto", 0, 4, "How far one slab of the CT is out of place"),
     CHOICE(PHANTOM, struts, "struts", "no|yes", "no", "Whether the CT shows a stent"),
+
+    CHOICE(TRAIN, network, "network",
+           "auto|physics|cnn-mlp|cnn-bilstm|cnn-icd|resnet50-mlp|resnet50-bilstm|resnet50-icd", "auto",
+           "physics, or resnet50-icd with --method published"),
+    INTEGER(TRAIN, epochs, "epochs", "N", "auto", 1, 1e6, "The most passes over the training cases"),
+    INTEGER(TRAIN, steps, "steps", "N", "auto", 1, 2147483647,
+            "The most optimiser steps, in place of --epochs"),
+    INTEGER(TRAIN, batch, "batch", "N", "auto", 1, 2000, "Patches in a step; for physics, cases"),
+    NUMBER(TRAIN, learning_rate, "learning-rate", "RATE", "auto", 1e-9, 1, "Of AdamW"),
+    CHOICE(TRAIN, rate_schedule, "rate-schedule", "auto|constant|cosine", "auto",
+           "Whether the rate falls to 0 by the last step"),
+    NUMBER(TRAIN, weight_decay, "weight-decay", "RATE", "auto", 0, 1, "Of AdamW"),
+    NUMBER(TRAIN, huber_delta, "huber-delta", "ERROR", "auto", 1e-6, 1e6,
+           "Where the loss turns from square to straight"),
+    INTEGER(TRAIN, validate_every, "validate-every", "STEPS", "auto", 1, 2e9, "Once an epoch unless given"),
+    INTEGER(TRAIN, patience, "patience", "N", "auto", 0, 1e6,
+            "Stop after so many validations without gain; 0: never"),
+    INTEGER(TRAIN, score_every, "score-every", "POINTS", "1", 1, 100,
+            "Validate and test at every so many points"),
+    NUMBER(TRAIN, checkpoint_interval_s, "checkpoint-interval", "SECONDS", "120", 0, 1e6,
+           "The most work that a kill can lose"),
 
     INTEGER(ALL, threads, "threads", "N", "auto", 1, 1024, "How many threads to use"),
 };

@@ -10,12 +10,12 @@
 struct ost_dataset;
 
 // A network's defaults for the options of the same names.
-typedef struct ost_schedule {
+typedef struct ost_training_defaults {
     int batch, epochs;
     int patience; // validations without a better score before training stops; 0: it never stops early
     double learning_rate, weight_decay, huber_delta;
-    int half_life; // steps in which the learning rate halves; 0: it stays
-} ost_schedule;
+    ost_rate_schedule rate_schedule;
+} ost_training_defaults;
 
 // So that a run resumes exactly, all that one step hands to the next is in `weights`, and all chance comes
 // from the generator that is passed in. Failures go to the run's error.
@@ -47,8 +47,8 @@ typedef struct ost_learner {
 } ost_learner;
 
 typedef struct ost_network_kind {
-    ost_schedule defaults;
-    // The options are resolved by now. What it allocates from run->arena lives until the model is written.
+    ost_training_defaults defaults;
+    // The options that `defaults` covers are resolved by now. The model is copied before `close`.
     ost_status (*open)(ost_run *run, const struct ost_dataset *dataset, ost_learner *learner);
 } ost_network_kind;
 
