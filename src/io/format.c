@@ -3,12 +3,14 @@
 #include "io/file.h"
 #include "io/text.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define FORMATS_READ                                                                                         \
-    "Ostium reads masks (.nii, .nii.gz, .hdr, .nrrd, .nhdr, .mha, .mhd), surfaces (.stl, .vtp, .vtk) and "   \
-    "centerlines (.vtp, .vtk, .csv)"
+    "Ostium reads masks and images (.nii, .nii.gz, .hdr, .nrrd, .nhdr, .mha, .mhd, DICOM), surfaces (.stl, " \
+    ".vtp, .vtk) and centerlines (.vtp, .vtk, .csv)"
 
 static bool has_mark(ost_bytes start, size_t offset, const char *mark) {
     return start.size >= offset + strlen(mark) && memcmp(start.data + offset, mark, strlen(mark)) == 0;
@@ -51,22 +53,43 @@ static bool format_by_name(const char *path, ost_format *format) {
     return false;
 }
 
-ost_status ost_format_of(const char *path, ost_format *format, ost_error *error) {
+// Without the preamble, a file starts with an early element of group 2 or 8.
+bool ost_starts_as_dicom(ost_bytes start) {
+    const unsigned char *bytes = (const unsigned char *)start.data;
+    return has_mark(start, 128, "DICM") ||
+           (start.size >= OST_DICOM_MARK_SIZE && (bytes[0] == 2 || bytes[0] == 8) && bytes[1] == 0 &&
+            bytes[2] <= 0x16 && bytes[3] == 0);
+}
+
+bool ost_is_dicomdir(const char *path) {
+    return ost_same_text(basename(path), "DICOMDIR");
+}
+
+bool ost_is_dicom_folder(const char *path) {
     struct stat facts;
-    if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
-        return ost_bad_file(error, path, "it is a folder, and a DICOM series is not read. " FORMATS_READ);
+    return stat(path, &facts) == 0 && (S_ISDIR(facts.st_mode) || ost_is_dicomdir(path));
+}
+
+bool ost_is_dicom(const char *path) {
+    ost_format format;
+    return ost_format_of(path, &format, NULL) == OST_OK && format == OST_DICOM;
+}
+
+ost_status ost_format_of(const char *path, ost_format *format, ost_error *error) {
+    *format = OST_DICOM;
+    if (ost_is_dicom_folder(path) || ost_has_suffix(path, ".dcm")) {
+        return access(path, F_OK) == 0 ? OST_OK : ost_file_error(error, "read", path, errno);
     }
     OST_SCRATCH(scratch);
     ost_bytes start;
     OST_TRY(ost_file_read_start(scratch, path, 1024, &start, error));
-    if (has_mark(start, 128, "DICM") || ost_has_suffix(path, ".dcm")) {
-        return ost_bad_file(error, path,
-                            "DICOM is not read; segment the lumen and export that. " FORMATS_READ);
+    if (has_mark(start, 128, "DICM")) {
+        return OST_OK;
     }
     if (has_mark(start, 0, "version https://git-lfs")) {
         return ost_bad_file(error, path, "it is a Git LFS pointer, not the data; run git lfs pull");
     }
-    if (format_by_content(start, format) || format_by_name(path, format)) {
+    if (format_by_content(start, format) || format_by_name(path, format) || ost_starts_as_dicom(start)) {
         return OST_OK;
     }
     return ost_bad_file(error, path, "its format is not known. " FORMATS_READ);

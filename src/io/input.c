@@ -22,6 +22,10 @@ bool ost_input_is_image(const char *path) {
            ost_volume_is_grey(&quiet, &volume);
 }
 
+const char *ost_input_name(const char *path) {
+    return !ost_is_dicom(path) ? path : ost_is_dicom_folder(path) ? OST_DICOM_FOLDER : OST_DICOM_FILE;
+}
+
 static ost_status add_file(const char *path, uint64_t *crc, ost_error *error) {
     OST_STREAM(stream);
     OST_TRY(ost_stream_open(path, 0, OST_RAW, &stream, error));
@@ -36,9 +40,9 @@ static ost_status add_file(const char *path, uint64_t *crc, ost_error *error) {
 // The CRC of xz. It tells files apart at gigabytes a second; it is no defence against forgery.
 ost_status ost_input_checksum(ost_arena *arena, const char *path, const char **checksum, ost_error *error) {
     OST_SCRATCH(scratch);
-    ost_input_kind kind;
+    ost_format format;
     ost_volume volume = {.header_path = path, .data_path = path};
-    if (ost_input_kind_of(path, &kind, NULL) == OST_OK && kind == OST_INPUT_MASK) {
+    if (ost_format_of(path, &format, NULL) == OST_OK && format <= OST_METAIMAGE) {
         ost_run quiet = {.arena = scratch, .error = error};
         OST_TRY(ost_volume_read_header(&quiet, scratch, path, &volume));
     }

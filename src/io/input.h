@@ -10,13 +10,16 @@ typedef enum ost_input_kind {
     OST_INPUT_TABLE,    // for ost_table_read
 } ost_input_kind;
 
-// Fails, with the formats that are read, for anything else: a folder, DICOM, an empty or missing file.
+// Fails, with the formats that are read, for anything else. An image, and all DICOM, counts as a mask here.
 ost_status ost_input_kind_of(const char *path, ost_input_kind *kind, ost_error *error);
 
 // Whether this is a CT or another grey-level image, for ost_image_read. It stops as soon as the values show
 // that, but reads a mask through, so ask once the input has been refused as a mask. False if it is
 // unreadable.
 bool ost_input_is_image(const char *path);
+
+// What messages and results call an input: its path, unless that comes from a PACS.
+const char *ost_input_name(const char *path);
 
 // "<algorithm>:<hex digits>" of the file's bytes, and of its data file if it is a detached header.
 ost_status ost_input_checksum(ost_arena *arena, const char *path, const char **checksum, ost_error *error);

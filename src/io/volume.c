@@ -87,8 +87,9 @@ ost_status ost_volume_read_header(ost_run *run, ost_arena *arena, const char *pa
                            .slope = 1};
     ost_format format;
     OST_TRY(ost_format_of(path, &format, run->error));
-    if (ost_format_kind(format) != OST_INPUT_MASK) {
-        return ost_bad_file(run->error, path, "it is not a mask or an image in NIfTI, NRRD or MetaImage");
+    if (format > OST_METAIMAGE) {
+        return ost_bad_file(run->error, ost_input_name(path),
+                            "it is not a mask or an image in NIfTI, NRRD or MetaImage");
     }
     OST_TRY(format == OST_NIFTI  ? ost_nifti_read_header(run, arena, volume)
             : format == OST_NRRD ? ost_nrrd_read_header(run, arena, volume)
