@@ -2,32 +2,7 @@
 // the cheapest, and each voxel passes through the heap once.
 #include "anatomy/centerline/flood.h"
 
-typedef struct ost_front {
-    float cost;
-    int voxel;
-} front;
-
-// The heap starts at index 1.
-static void push(front *heap, int *size, front added) {
-    int at = ++*size;
-    for (; at > 1 && heap[at / 2].cost > added.cost; at /= 2) {
-        heap[at] = heap[at / 2];
-    }
-    heap[at] = added;
-}
-
-// Sinks the hole to the bottom without a branch to mispredict, then lets the last entry rise from there.
-static front pop(front *heap, int *size) {
-    front top = heap[1], last = heap[(*size)--];
-    int at = 1;
-    for (int child = 2; child <= *size; at = child, child *= 2) {
-        child += (child < *size) & (heap[child + 1].cost < heap[child].cost);
-        heap[at] = heap[child];
-    }
-    at--;
-    push(heap, &at, last);
-    return top;
-}
+#include "base/heap.h"
 
 ost_status ost_flood_begin(ost_arena *arena, const ost_voxel_graph *graph, const bool *is_barred,
                            ost_flood *flood, ost_error *error) {
@@ -35,7 +10,7 @@ ost_status ost_flood_begin(ost_arena *arena, const ost_voxel_graph *graph, const
                          .order = OST_NEW(arena, int, graph->count),
                          .previous = OST_NEW(arena, int, graph->count),
                          .length = OST_NEW(arena, float, graph->count + 1),
-                         .front = OST_NEW(arena, front, graph->count + 2)};
+                         .front = OST_NEW(arena, ost_front, graph->count + 2)};
     OST_CHECK_MEMORY(arena, error);
     for (int voxel = 0; voxel <= graph->count; voxel++) {
         flood->length[voxel] = voxel == graph->count || is_barred[voxel] ? -1.0F : 0.0F;
@@ -52,9 +27,9 @@ void ost_flood_from(ost_flood *flood, int source) {
     int size = 0;
     flood->previous[source] = -1;
     flood->length[source] = step[0];
-    push(flood->front, &size, (front){0, source});
+    ost_heap_push(flood->front, &size, (ost_front){0, source});
     while (size > 0) {
-        front at = pop(flood->front, &size);
+        ost_front at = ost_heap_pop(flood->front, &size);
         flood->order[flood->count++] = at.voxel;
         for (int side = 0; side < 6; side++) {
             int next = graph->neighbour[at.voxel][side];
@@ -62,7 +37,7 @@ void ost_flood_from(ost_flood *flood, int source) {
                 float depth = graph->depth[next];
                 flood->previous[next] = at.voxel;
                 flood->length[next] = flood->length[at.voxel] + step[side / 2];
-                push(flood->front, &size, (front){at.cost + 1 / (depth * depth * depth), next});
+                ost_heap_push(flood->front, &size, (ost_front){at.cost + 1 / (depth * depth * depth), next});
             }
         }
     }
