@@ -40,10 +40,12 @@ static ost_status misuse(ost_error *error, const char *format, const char *word)
 
 static ost_status set_option(invocation *call, const char *name, const char *value, ost_error *error) {
     const ost_option_info *option;
+    unsigned users = 0; // commands may each have a row for one option
     for (int i = 0; (option = ost_option_at(i)); i++) {
-        if (strcmp(option->name, name) == 0 && !(option->commands & call->command->id)) {
-            return misuse(error, "this command does not use --%s", name);
-        }
+        users |= strcmp(option->name, name) == 0 ? option->commands : 0;
+    }
+    if (users && !(users & call->command->id)) {
+        return misuse(error, "this command does not use --%s", name);
     }
     return ost_options_set(&call->options, name, value, error);
 }
@@ -88,12 +90,27 @@ static ost_status parse_pass(int count, char **words, bool is_first, invocation 
     return status;
 }
 
+// Each use of a list option adds to it, so a flag first empties what the settings file gave.
+static void empty_lists(int count, char **words, ost_options *options) {
+    const ost_option_info *option;
+    for (int i = 0; (option = ost_option_at(i)); i++) {
+        size_t length = strlen(option->name);
+        for (int w = 0; w < count && strstr(option->value, ",..."); w++) {
+            if (strncmp(words[w], "--", 2) == 0 && strcspn(words[w] + 2, "=") == length &&
+                strncmp(words[w] + 2, option->name, length) == 0) {
+                ost_options_set(options, option->name, "", NULL);
+            }
+        }
+    }
+}
+
 ost_status parse_arguments(int count, char **words, invocation *call, ost_error *error) {
     ost_options_init(&call->options);
     ost_status status = parse_pass(count, words, true, call, error);
     if (status != OST_OK || call->wants_help) {
         return status;
     }
+    empty_lists(count, words, &call->options);
     ost_positions from_file = call->options.ostia;
     call->options.ostia.count = 0;
     ost_stents stents_from_file = call->options.stents;

@@ -5,7 +5,7 @@
 #include <ostium/ostium.h>
 #include <stdio.h>
 
-enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2, MAX_INPUTS = 16 };
+enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2, MAX_INPUTS = 16384 };
 
 typedef struct command {
     const char *name, *arguments, *purpose;

@@ -25,6 +25,12 @@ const command commands[] = {
     {"train", "DATASET [-o DIR] [OPTION...]",
      "Trains a network that predicts pressure, and scores it on the test cases", OST_COMMAND_TRAIN,
      "a dataset folder", .work = ost_study_train},
+    {"evaluate", "TABLE... --predicted COLUMN --measured COLUMN [-o DIR] [OPTION...]",
+     "Agreement and diagnostic accuracy against measured FFR, with plots", OST_COMMAND_EVALUATE,
+     "a table with a row for each lesion", .make = ost_study_evaluate},
+    {"refine", "TABLE... [--predicted COLUMN] [--measured COLUMN] [-o DIR] [OPTION...]",
+     "Fits a correction to a cohort's measured FFR, and says whether it helps", OST_COMMAND_REFINE,
+     "a table with a row for each lesion", .make = ost_study_refine},
     {0},
 };
 

@@ -86,6 +86,8 @@ function describeLesion(lesion) {
     isStented && html("b", {}, "Stented. "),
     `${place}; ${lesion.features.join(", ")}; ${fixed(lesion.length_mm, 0)} mm long; `,
     `MLD ${fixed(lesion.mld_mm, 1)} of ${fixed(lesion.reference_diameter_mm, 1)} mm. `,
+    result.wires?.some((wire) => wire.lesion === lesion.id) &&
+      `Read at the wire, at ${fixed(lesion.reading_distance_mm, 0)} mm. `,
     lesion.main_uncertainty && `Main uncertainty: ${lesion.main_uncertainty}. `,
     isKnown(lesion.ffr_grid_error) && `Grid error ${fixed(Math.abs(lesion.ffr_grid_error), 3)}. `,
     lesion.throat_resolved === false && doubt("The throat is too narrow for the image to resolve."),
@@ -104,6 +106,12 @@ function lesionColumns() {
         badge(ffr),
         small(range && `${fixed(range.low)}–${fixed(range.high)}`),
       ],
+    },
+    {
+      title: "Refined",
+      under: "by a cohort",
+      needs: (lesion) => lesion.refined_ffr,
+      cell: (lesion) => [fixed(lesion.refined_ffr)],
     },
     { title: "", under: gaugeAxis(), cell: (lesion) => [gauge(lesion.ffr, lesion.ffr_interval)] },
     {
@@ -155,9 +163,14 @@ function vesselColumns() {
 }
 
 function lesionFootnote() {
-  const { estimates } = result;
+  const { estimates, refinement, wires } = result;
   return [
     "FFR is read 20 mm past the throat, or sooner at the next lesion or the tip.",
+    wires && "Where a wire’s place was given, it is read there.",
+    refinement &&
+      `“Refined” adds a fitted correction, which ${refinement.verdict} on ${refinement.patients} patients of its ` +
+        `cohort (RMSE ${fixed(refinement.rmse_before, 3)} before, ${fixed(refinement.rmse_after, 3)} after). ` +
+        "All else here is the physical FFR.",
     estimates && "“If stented” treats that lesion alone.",
     estimates?.samples &&
       `Intervals and chances come from ${estimates.samples} samples of lumen, physiology and model error.`,

@@ -52,6 +52,7 @@
  * @property {number | null} resting_pd_pa
  * @property {number | null} [diastolic_pd_pa]
  * @property {number | null} [ffr_before]
+ * @property {number | null} [refined_ffr]
  * @property {number | null} [ffr_grid_error]
  * @property {Interval | null} [ffr_interval]
  * @property {number | null} [probability_ischaemic]
@@ -79,6 +80,8 @@
  * @property {{stop_reason: string, cells?: number}} solver
  * @property {{samples: number, anchored: boolean} | null} [estimates]
  * @property {Stent[]} [stents]
+ * @property {{lesion: string | null}[]} [wires]
+ * @property {{verdict: string, patients: number, rmse_before: number, rmse_after: number}} [refinement]
  * @property {number | null} listed_at_most Set if a list was cut short to fit the page.
  */
 

@@ -46,6 +46,12 @@ typedef enum ost_network_choice {
 } ost_network_choice;
 typedef enum ost_rate_schedule { OST_RATE_AUTO, OST_RATE_CONSTANT, OST_RATE_COSINE } ost_rate_schedule;
 
+typedef enum ost_protocol { OST_PROTOCOL_AUTO, OST_PROTOCOL_NESTED, OST_PROTOCOL_PAPER } ost_protocol;
+typedef enum ost_ranges { OST_RANGES_AUTO, OST_RANGES_SMALL, OST_RANGES_PAPER } ost_ranges;
+typedef enum ost_compare_as { OST_COMPARE_FFR, OST_COMPARE_SCORE } ost_compare_as;
+typedef enum ost_censored { OST_CENSORED_REFUSE, OST_CENSORED_LIMIT } ost_censored;
+typedef enum ost_reference { OST_REFERENCE_MEASURED, OST_REFERENCE_SIMULATED } ost_reference;
+
 typedef struct ost_positions {
     int count;
     double mm[OST_MAX_OSTIA][3]; // LPS
@@ -142,6 +148,27 @@ typedef struct ost_options {
     int steps, epochs, batch, patience, validate_every, score_every;
     double learning_rate, weight_decay, huber_delta;
     double checkpoint_interval_s;
+
+    // A case in a cohort
+    char case_name[OST_MAX_NAME]; // "": named after the input
+    char wires[OST_MAX_TEXT];     // such as "LAD:65,RCA-1:+30"
+    char refine[OST_MAX_TEXT];    // path of a model
+
+    // A cohort's tables. `compare` names a column too.
+    char predicted[OST_MAX_NAME], measured[OST_MAX_NAME], patient[OST_MAX_NAME]; // columns
+    char measurements[OST_MAX_TEXT], clinical[OST_MAX_TEXT];                     // paths of tables to join
+    double threshold;
+    ost_compare_as compare_as;
+    ost_censored censored;
+    ost_reference reference;
+
+    // Refinement
+    char features[OST_MAX_TEXT], exclude[OST_MAX_TEXT], categorical[OST_MAX_TEXT]; // columns, with commas
+    ost_protocol protocol;
+    ost_ranges ranges;
+    int feature_count; // 0: by the protocol
+    int trials, folds, repeats;
+    double test_share;
 } ost_options;
 
 // Sets every option to its default.

@@ -34,6 +34,14 @@ OST_API ost_status ost_study_network(const char *const *paths, int path_count, c
 OST_API ost_status ost_study_train(const char *const *paths, int path_count, const char *folder,
                                    const ost_options *options, ost_study **study, ost_error *error);
 
+// The statistics of a validation study, from tables with a row for each lesion.
+OST_API ost_status ost_study_evaluate(const char *const *paths, int path_count, const ost_options *options,
+                                      ost_study **study, ost_error *error);
+
+// Fits a correction of simulated FFR to the measurements in such tables, and judges it.
+OST_API ost_status ost_study_refine(const char *const *paths, int path_count, const ost_options *options,
+                                    ost_study **study, ost_error *error);
+
 OST_API void ost_study_free(ost_study *study);
 
 // Writes the result files, making the folder if need be. If this fails, earlier results there are intact.

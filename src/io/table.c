@@ -7,7 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_BYTES = 32 << 20, LONGEST_NUMBER = 400 };
+enum { MOST_BYTES = 32 << 20, LONGEST_NUMBER = 400, LONGEST_NAME = 256 };
+#define PUNCTUATION " \t\r\n_-()[]/#"
 
 typedef struct table_row {
     int line, first_cell, cell_count;
@@ -16,6 +17,7 @@ typedef struct table_row {
 struct ost_table {
     const char *path;
     char delimiter;
+    bool is_loose;                             // in how it names its columns
     bool has_decimal_point, has_decimal_comma; // in some cell where it cannot be grouping thousands
     char *text;                                // the cells, each ending in a NUL
     int cell_count, row_count;
@@ -32,6 +34,7 @@ typedef struct splitter {
     table_row row;     // being read; empty cells at its end are not counted
     table_row nearest; // the best try at a header, for the message
     int fewest_missing;
+    int other_header_line; // of a later header that differs from the first, or 0
 } splitter;
 
 static const char *cell_of(const ost_table *table, table_row row, int column) {
@@ -41,11 +44,59 @@ static const char *cell_of(const ost_table *table, table_row row, int column) {
 // "X (mm)" is x_mm.
 static int find_name(const ost_table *table, table_row row, const char *name, int from) {
     for (int column = from; column < row.cell_count; column++) {
-        if (ost_same_text_ignoring(cell_of(table, row, column), name, " \t\r\n_-()[]/#")) {
+        if (ost_same_text_ignoring(cell_of(table, row, column), name, PUNCTUATION)) {
             return column;
         }
     }
     return -1;
+}
+
+enum { TO_THE_LETTER, BUT_FOR_PUNCTUATION, BUT_FOR_UNIT, LIKENESSES };
+
+static bool is_like(const char *title, const char *name, int likeness) {
+    if (likeness == TO_THE_LETTER) {
+        return strcmp(title, name) == 0;
+    }
+    char bare[LONGEST_NAME];
+    if (likeness == BUT_FOR_UNIT) {
+        snprintf(bare, sizeof bare, "%.*s", (int)strcspn(title, "([,%*"), title);
+        title = bare;
+    }
+    return *title && ost_same_text_ignoring(title, name, PUNCTUATION ".:");
+}
+
+static ost_match find_loosely(const ost_table *table, table_row row, const char *names) {
+    ost_match match = {-1, -1};
+    for (int likeness = 0; likeness < LIKENESSES && match.column < 0; likeness++) {
+        for (const char *next = names; *next; next += *next == '\n') {
+            char name[LONGEST_NAME];
+            int length = (int)strcspn(next, "\n");
+            snprintf(name, sizeof name, "%.*s", length, next);
+            next += length;
+            // Among several usual names, none is preferred for being in lower case.
+            int used = likeness == TO_THE_LETTER && strchr(names, '\n') ? BUT_FOR_PUNCTUATION : likeness;
+            for (int column = 0; column < row.cell_count && match.rival < 0; column++) {
+                if (column != match.column && is_like(cell_of(table, row, column), name, used)) {
+                    *(match.column < 0 ? &match.column : &match.rival) = column;
+                }
+            }
+        }
+    }
+    return match;
+}
+
+static bool has_name(const ost_table *table, table_row row, const char *name) {
+    return (table->is_loose ? find_loosely(table, row, name).column : find_name(table, row, name, 0)) >= 0;
+}
+
+static bool is_same_header(const ost_table *table, table_row a, table_row b) {
+    for (int column = 0; column < a.cell_count; column++) {
+        if (!ost_same_text_ignoring(ost_skip_byte_order_mark(cell_of(table, a, column)),
+                                    cell_of(table, b, column), PUNCTUATION)) {
+            return false;
+        }
+    }
+    return a.cell_count == b.cell_count;
 }
 
 // Spreadsheets and word processors bring the no-break space and the true minus sign.
@@ -82,14 +133,17 @@ static void end_row(__attribute__((unused)) int terminator, void *user) {
     row.line = s->line;
     int missing = 0;
     for (const char *const *name = s->required; *name; name++) {
-        missing += find_name(table, row, *name, 0) < 0;
+        missing += !has_name(table, row, *name);
     }
-    if (row.cell_count > 0 && missing < s->fewest_missing) {
+    bool is_wider = missing > 0 && missing == s->fewest_missing && row.cell_count > s->nearest.cell_count;
+    if (row.cell_count > 0 && (missing < s->fewest_missing || is_wider)) {
         s->fewest_missing = missing;
         s->nearest = row;
     } else if (row.cell_count > 0 && s->fewest_missing == 0 && (missing > 0 || !*s->required) &&
                !is_comment(table, row)) { // neither the header again nor a comment
         OST_APPEND(s->arena, table->rows, table->row_count, row);
+    } else if (missing == 0 && *s->required && !is_same_header(table, row, s->nearest)) {
+        s->other_header_line = row.line;
     }
     s->row = (table_row){.first_cell = table->cell_count};
 }
@@ -127,7 +181,7 @@ static char mark_of(const char *cell, bool *may_group) {
 }
 
 static ost_status check_rows(ost_table *table, const char *const *required, ost_error *error) {
-    for (; *required; required++) {
+    for (; *required && !table->is_loose; required++) {
         if (find_name(table, table->header, *required, ost_table_column(table, *required) + 1) >= 0) {
             return ost_bad_file(error, table->path, "line %d names the column %s twice; remove one",
                                 table->header.line, *required);
@@ -152,8 +206,8 @@ static ost_status check_rows(ost_table *table, const char *const *required, ost_
     return OST_OK;
 }
 
-ost_status ost_table_read(ost_arena *arena, const char *path, const char *const *required, ost_table **table,
-                          ost_error *error) {
+static ost_status read_table(ost_arena *arena, const char *path, const char *const *required, bool is_loose,
+                             ost_table **table, ost_error *error) {
     OST_SCRATCH(scratch);
     ost_bytes file;
     OST_TRY(ost_file_read(scratch, path, MOST_BYTES, &file, error));
@@ -164,35 +218,74 @@ ost_status ost_table_read(ost_arena *arena, const char *path, const char *const 
     char *text = OST_NEW(arena, char, file.size + 1), *own_path = ost_arena_format(arena, "%s", path);
     OST_CHECK_MEMORY(arena, error);
 
-    char missing[200] = "";
-    int fewest_missing = INT32_MAX;
+    char missing[200] = "", present[300] = "";
+    int fewest_missing = INT32_MAX, widest = 0;
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
-        *t = (ost_table){.path = own_path, .delimiter = *delimiter, .text = text};
+        *t = (ost_table){.path = own_path, .delimiter = *delimiter, .is_loose = is_loose, .text = text};
         splitter s = {.table = t, .arena = arena, .required = required, .fewest_missing = INT32_MAX};
         bool is_closed = split(&s, ost_skip_byte_order_mark(file.data));
         OST_CHECK_MEMORY(arena, error);
         t->header = s.nearest;
+        if (s.other_header_line) {
+            return ost_bad_file(
+                error, path,
+                "line %d is a second header, unlike that on line %d; give all rows the same columns",
+                s.other_header_line, t->header.line);
+        }
         if (s.fewest_missing == 0) {
             return is_closed ? check_rows(t, required, error)
                              : ost_bad_file(error, path, "a quote is never closed after line %d; close it",
                                             (t->row_count ? t->rows[t->row_count - 1] : t->header).line);
         }
-        if (s.fewest_missing < fewest_missing || !*missing) {
+        if (s.fewest_missing < fewest_missing || !*missing ||
+            (s.fewest_missing == fewest_missing && t->header.cell_count > widest)) {
             fewest_missing = s.fewest_missing;
-            missing[0] = '\0';
+            widest = t->header.cell_count;
+            missing[0] = present[0] = '\0';
             for (const char *const *name = required; *name; name++) {
-                if (ost_table_column(t, *name) < 0) {
-                    ost_text_append(missing, sizeof missing, "%s%s", *missing ? ", " : "", *name);
+                if (!has_name(t, t->header, *name)) {
+                    ost_text_append(missing, sizeof missing, "%s%.*s", *missing ? ", " : "",
+                                    (int)strcspn(*name, "\n"), *name);
                 }
+            }
+            for (int column = 0; is_loose && column < widest; column++) {
+                ost_text_append(present, sizeof present, "%s%s", column ? ", " : ", only ",
+                                ost_table_name(t, column));
             }
         }
         ost_arena_drop(arena, t->cells);
     }
     return ost_bad_file(
         error, path,
-        "it has no column %s; name the columns in a header row, separated by commas, semicolons "
+        "it has no column %s%s; name the columns in a header row, separated by commas, semicolons "
         "or tabs",
-        missing);
+        missing, present);
+}
+
+ost_status ost_table_read(ost_arena *arena, const char *path, const char *const *required, ost_table **table,
+                          ost_error *error) {
+    return read_table(arena, path, required, false, table, error);
+}
+
+ost_status ost_table_read_loosely(ost_arena *arena, const char *path, const char *const *required,
+                                  ost_table **table, ost_error *error) {
+    return read_table(arena, path, required, true, table, error);
+}
+
+ost_match ost_table_find(const ost_table *table, const char *names) {
+    return find_loosely(table, table->header, names);
+}
+
+const char *ost_table_path(const ost_table *table) {
+    return table->path;
+}
+
+int ost_table_column_count(const ost_table *table) {
+    return table->header.cell_count;
+}
+
+const char *ost_table_name(const ost_table *table, int column) {
+    return cell_of(table, table->header, column);
 }
 
 int ost_table_row_count(const ost_table *table) {
@@ -219,22 +312,31 @@ static bool is_decimal_mark(const ost_table *table, char mark) {
     return !table->has_decimal_point && (table->has_decimal_comma || table->delimiter == ';');
 }
 
-ost_status ost_table_number(const ost_table *table, int row, int column, double *value, ost_error *error) {
-    const char *cell = ost_table_text(table, row, column), *problem = NULL;
+const char *ost_table_parse(const ost_table *table, const char *text, double *value) {
     char number[LONGEST_NUMBER], *end = number;
-    snprintf(number, sizeof number, "%s", cell);
+    snprintf(number, sizeof number, "%s", text);
     bool may_group = false;
     char mark = mark_of(number, &may_group);
     if (mark) {
         *strchrnul(number, mark) = '.';
     }
-    if (!ost_take_number(&end, value) || cell[end - number] || !isfinite(*value)) {
-        problem = "is not a number; write a plain one, with no unit or thousands separator";
-    } else if (may_group && !is_decimal_mark(table, mark)) {
-        problem = "could have decimals or thousands; use decimal points and no thousands separator";
+    if (!ost_take_number(&end, value) || text[end - number] || !isfinite(*value)) {
+        return "is not a number; write a plain one, with no unit or thousands separator";
     }
-    return problem ? ost_bad_file(error, table->path, "line %d, column %s: \"%.60s\" %s",
-                                  ost_table_line(table, row), cell_of(table, table->header, column), cell,
-                                  problem)
-                   : OST_OK;
+    return may_group && !is_decimal_mark(table, mark)
+               ? "could have decimals or thousands; use decimal points and no thousands separator"
+               : NULL;
+}
+
+void ost_table_blame(const ost_table *table, int row, int column, const char *problem, ost_error *error) {
+    ost_bad_file_set(error, table->path, "line %d, column %s: \"%.60s\" %s", ost_table_line(table, row),
+                     ost_table_name(table, column), ost_table_text(table, row, column), problem);
+}
+
+ost_status ost_table_number(const ost_table *table, int row, int column, double *value, ost_error *error) {
+    const char *problem = ost_table_parse(table, ost_table_text(table, row, column), value);
+    if (problem) {
+        ost_table_blame(table, row, column, problem, error);
+    }
+    return problem ? OST_BAD_INPUT : OST_OK;
 }

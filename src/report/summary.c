@@ -48,9 +48,12 @@ static void print_vessels(FILE *out, const json_t *result, bool has_flow) {
 
 // What else is known of a lesion, on a line of its own.
 static void print_estimates(FILE *out, const json_t *lesion) {
-    double before, low, high, chance, treated;
+    double refined, before, low, high, chance, treated;
     const char *cause;
     int width = 0;
+    if (json_unpack((json_t *)lesion, "{sF}", "refined_ffr", &refined) == 0) {
+        width += fprintf(out, "  refined FFR %.2f;", refined);
+    }
     if (json_unpack((json_t *)lesion, "{sF}", "ffr_before", &before) == 0) {
         width += fprintf(out, "  before stenting %.2f;", before);
     }
@@ -105,11 +108,31 @@ static void print_network(FILE *out, const json_t *result) {
     fputs("\nAll are means over the last cycle.\n", out);
 }
 
+static void print_cohort(FILE *out, const json_t *result) {
+    size_t index;
+    const json_t *wire;
+    json_array_foreach(json_object_get(result, "wires"), index, wire) {
+        const json_t *ffr = json_object_get(wire, "ffr");
+        fprintf(out,
+                json_is_null(ffr) ? "Wire in %s at %.1f mm: FFR ?\n" : "Wire in %s at %.1f mm: FFR %.2f\n",
+                text_of(wire, "vessel"), json_number_value(json_object_get(wire, "distance_mm")),
+                json_number_value(ffr));
+    }
+    const char *verdict;
+    double patients, before, after;
+    if (json_unpack((json_t *)result, "{s{ss sF sF sF}}", "refinement", "verdict", &verdict, "patients",
+                    &patients, "rmse_before", &before, "rmse_after", &after) == 0) {
+        fprintf(out, "On %.0f patients of its cohort the refinement %s: RMSE %.3f before, %.3f after.\n",
+                patients, verdict, before, after);
+    }
+}
+
 static void print_patient(FILE *out, const json_t *result) {
     bool has_flow = json_object_get(result, "solver");
     print_vessels(out, result, has_flow);
     print_lesions(out, json_object_get(result, "lesions"), has_flow);
     fputs(has_flow ? "\n* 0.80 or less.  ? Cannot be known.  Pd/Pa is at rest.\n" : "\n", out);
+    print_cohort(out, result);
 }
 
 const char *ost_summary_text(ost_arena *arena, const json_t *result) {

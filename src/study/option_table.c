@@ -10,6 +10,9 @@ enum {
     PATIENT = ANATOMY | PHANTOM,
     TIME = FLOW | OST_COMMAND_NETWORK,
     TRAIN = OST_COMMAND_TRAIN,
+    REFINE = OST_COMMAND_REFINE,
+    EVALUATE = OST_COMMAND_EVALUATE,
+    COHORT = REFINE | EVALUATE,
     ALL = ~0,
 };
 
@@ -22,6 +25,8 @@ enum {
     OPTION(OST_OPTION_CHOICE, scope, field, name, choices, default_text, 0, 0, help)
 #define TEXT(scope, field, name, value, help)                                                                \
     OPTION(OST_OPTION_TEXT, scope, field, name, value, "", 0, 0, help)
+#define LIST(scope, field, name, value, help)                                                                \
+    OPTION(OST_OPTION_LIST, scope, field, name, value, "", 0, 0, help)
 
 const ost_option ost_option_table[] = {
     TEXT(INPUT, label, "label", "LABEL[,LABEL...]", "The values or segment names that are lumen"),
@@ -51,7 +56,7 @@ const ost_option ost_option_table[] = {
     NUMBER(PATIENT, density_kg_m3, "density", "KG_M3", "1060", 500, 2000, "Density of the blood"),
 
     CHOICE(FLOW, model, "model", "steady|3d|pulsatile", "steady", "The flow model"),
-    CHOICE(FLOW | TRAIN, method, "method", "ostium|published", "ostium",
+    CHOICE(FLOW | TRAIN | REFINE, method, "method", "ostium|published", "ostium",
            "Ostium's laws and settings, or the paper's as published"),
     CHOICE(FLOW, inlet, "inlet", "auto|pressure|flow", "auto", "What is held fixed at the ostium"),
     CHOICE(FLOW, inlet_profile, "inlet-profile", "auto|parabolic|plug", "auto", "Velocity across the inlet"),
@@ -83,7 +88,7 @@ const ost_option ost_option_table[] = {
            "Opens the lumen there, in mm from the ostium; repeatable"),
     INTEGER(FLOW, samples, "samples", "N", "200", 0, 100000, "Draws for each lesion's interval; 0 for none"),
 
-    INTEGER(PHANTOM | TRAIN, seed, "seed", "N", "1", 0, 2e9, "Which patient, or which random draws"),
+    INTEGER(PHANTOM | TRAIN | REFINE, seed, "seed", "N", "1", 0, 2e9, "Which patient, or which random draws"),
     INTEGER(PHANTOM, lesions, "lesions", "N", "auto", 0, 8, "How many lesions; 1 to 3 unless given"),
     NUMBER(PHANTOM, pixel_mm, "pixel", "MM", "0.37", 0.1, 1, "The mask's spacing within a slice"),
     NUMBER(PHANTOM, slice_mm, "slice", "MM", "0.5", 0.1, 2, "The mask's spacing between slices"),
@@ -123,6 +128,41 @@ const ost_option ost_option_table[] = {
             "Validate and test at every so many points"),
     NUMBER(TRAIN, checkpoint_interval_s, "checkpoint-interval", "SECONDS", "120", 0, 1e6,
            "The most work that a kill can lose"),
+
+    TEXT(FLOW, case_name, "case", "NAME", "The case in lesions.csv; named after the input unless given"),
+    LIST(FLOW, wires, "wire", "VESSEL:MM,...",
+         "Where the wire sat, from the ostium; or LESION:+MM past a throat"),
+    TEXT(FLOW, refine, "refine", "MODEL",
+         "A model from `ostium refine`, for a refined FFR beside the physical"),
+
+    TEXT(COHORT, predicted, "predicted", "COLUMN", "The simulated FFR"),
+    TEXT(COHORT, measured, "measured", "COLUMN", "The FFR from the pressure wire"),
+    TEXT(EVALUATE, compare, "compare", "COLUMN", "A second prediction, with a paired test of the two AUCs"),
+    CHOICE(EVALUATE, compare_as, "compare-as", "ffr|score", "ffr",
+           "A score, such as stenosis, rises with disease"),
+    TEXT(COHORT, patient, "patient", "COLUMN", "Clusters the intervals, and groups the folds, by this"),
+    TEXT(COHORT, measurements, "measurements", "TABLE",
+         "The measured FFR, joined by case and by lesion or vessel"),
+    TEXT(COHORT | FLOW, clinical, "clinical", "TABLE", "Further columns for a refinement, joined by case"),
+    NUMBER(COHORT, threshold, "threshold", "FFR", "0.8", 0.5, 0.99, "This and less is positive"),
+    CHOICE(COHORT, censored, "censored", "refuse|limit", "refuse", "What to make of a bound such as <0.50"),
+    CHOICE(COHORT, reference, "reference-is", "measured|simulated", "measured",
+           "Labels the results, if no wire gave the reference"),
+
+    CHOICE(REFINE, protocol, "protocol", "auto|nested|paper", "auto",
+           "Nested cross-validation, or with --method published the paper's split"),
+    LIST(REFINE, features, "features", "COLUMN,...", "Learn from only these, beside the simulated FFR"),
+    LIST(REFINE, exclude, "exclude", "COLUMN,...", "Never learn from these"),
+    LIST(REFINE, categorical, "categorical", "COLUMN,...", "These hold categories, even if numbered"),
+    INTEGER(REFINE, feature_count, "feature-count", "N", "auto", 1, 500,
+            "How many to select: 5, or the paper's 3"),
+    CHOICE(REFINE, ranges, "ranges", "auto|small|paper", "auto",
+           "Of the search: few shallow trees, or the paper's"),
+    INTEGER(REFINE, trials, "trials", "N", "15", 1, 500, "Of each search"),
+    INTEGER(REFINE, folds, "folds", "N", "5", 2, 20, "Of each cross-validation"),
+    INTEGER(REFINE, repeats, "repeats", "N", "3", 1, 100, "Of the nested cross-validation"),
+    NUMBER(REFINE, test_share, "test-share", "FRACTION", "0.2", 0.05, 0.5,
+           "Of the patients, in the paper's split"),
 
     INTEGER(ALL, threads, "threads", "N", "auto", 1, 1024, "How many threads to use"),
 };

@@ -10,6 +10,7 @@ typedef enum ost_option_kind {
     OST_OPTION_INTEGER,   // int; likewise
     OST_OPTION_CHOICE,    // an enum, numbered in the order of info.value
     OST_OPTION_TEXT,      // char[size]
+    OST_OPTION_LIST,      // likewise; each use adds to it after a comma, and "" empties it
     OST_OPTION_POSITIONS, // ost_positions; each use adds to it
     OST_OPTION_STENTS,    // ost_stents; likewise
 } ost_option_kind;

@@ -121,8 +121,23 @@ static ost_status add_stent(const char *text, ost_stents *stents, ost_error *err
     return OST_OK;
 }
 
+static ost_status set_text(const ost_option *option, const char *text, char *field, ost_error *error) {
+    size_t used = option->kind == OST_OPTION_LIST && *text ? strnlen(field, option->size - 1) : 0;
+    return used + (size_t)snprintf(field + used, option->size - used, "%s%s", used ? "," : "", text) <
+                   option->size
+               ? OST_OK
+               : ost_fail(error, OST_BAD_OPTION, "--%s is over %zu characters long", option->info.name,
+                          option->size - 1);
+}
+
 ost_status ost_options_set(ost_options *options, const char *name, const char *value, ost_error *error) {
-    name = ost_same_text(name, "hematocrit") ? "haematocrit" : name;
+    static const char *const synonyms[][2] = {{"hematocrit", "haematocrit"},
+                                              {"cluster", "patient"},
+                                              {"group", "patient"},
+                                              {"simulated", "predicted"}};
+    for (int s = 0; s < OST_COUNT_OF(synonyms); s++) {
+        name = ost_same_text(name, synonyms[s][0]) ? synonyms[s][1] : name;
+    }
     for (const ost_option *option = ost_option_table; option < ost_option_table + ost_option_count;
          option++) {
         bool is_named =
@@ -142,10 +157,8 @@ ost_status ost_options_set(ost_options *options, const char *name, const char *v
         case OST_OPTION_STENTS:
             return add_stent(value, field, error);
         case OST_OPTION_TEXT:
-            return (size_t)snprintf(field, option->size, "%s", value) < option->size
-                       ? OST_OK
-                       : ost_fail(error, OST_BAD_OPTION, "--%s is over %zu characters long",
-                                  option->info.name, option->size - 1);
+        case OST_OPTION_LIST:
+            return set_text(option, value, field, error);
         }
     }
     return ost_fail(error, OST_BAD_OPTION, "there is no option called \"%s\"", name);
@@ -179,6 +192,7 @@ static ost_status check_option(const ost_options *options, const ost_option *opt
                    : ost_fail(error, OST_BAD_OPTION, "%s is not one of %s", option->info.key,
                               option->info.value);
     case OST_OPTION_TEXT:
+    case OST_OPTION_LIST:
         return memchr(field, 0, option->size)
                    ? OST_OK
                    : ost_fail(error, OST_BAD_OPTION, "%s has no terminating NUL", option->info.key);
@@ -221,7 +235,7 @@ ost_status ost_options_adopt(const ost_options *given, ost_options *options, ost
 
 static json_t *value_json(const ost_options *options, const ost_option *option) {
     const void *field = (const char *)options + option->offset;
-    if (option->kind == OST_OPTION_TEXT) {
+    if (option->kind == OST_OPTION_TEXT || option->kind == OST_OPTION_LIST) {
         return ost_json_text(field);
     }
     if (option->kind == OST_OPTION_CHOICE) {

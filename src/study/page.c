@@ -37,7 +37,8 @@ static json_t *describe_settings(const json_t *settings) {
         const ost_option_info *info = &option->info;
         json_t *value = json_object_get(settings, info->key);
         if (value) {
-            bool is_text = option->kind == OST_OPTION_TEXT && json_string_length(value) > 0;
+            bool is_text = (option->kind == OST_OPTION_TEXT || option->kind == OST_OPTION_LIST) &&
+                           json_string_length(value) > 0;
             json_array_append_new(list, json_pack("{ss ss ss ss so}", "name", info->name, "key", info->key,
                                                   "help", info->help, "default", info->default_text, "value",
                                                   is_text ? json_string("given") : json_incref(value)));

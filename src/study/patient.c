@@ -3,6 +3,7 @@
 
 #include "anatomy/stent.h"
 #include "flow/ends.h"
+#include "study/lesion_rows.h"
 #include "study/page.h"
 
 #include <string.h>
@@ -63,12 +64,15 @@ static const ost_tree_names result_names = {"surface.vtp", "points.csv", "tree.v
 ost_status ost_study_finish_ffr(ost_study *study) {
     ost_findings *findings = &study->findings;
     OST_TRY(treat(study));
+    OST_TRY(ost_study_place_wires(study));
     OST_TRY(ost_run_progress(&study->run, "flow", 0));
     OST_TRY(ost_study_solve(study));
     OST_TRY(ost_findings_tabulate(&study->run, findings));
     OST_TRY(ost_study_estimate(study));
     ost_study_add_file(study, "report.html", ost_study_page_write, study);
     ost_study_describe_tree(study, &result_names);
+    OST_TRY(ost_study_list_lesions(study));
+    summarise(study); // again, with what that added
     if (findings->pulsatile) {
         ost_study_add_file(study, "waveforms.csv", ost_traces_write, findings);
     }

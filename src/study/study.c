@@ -115,6 +115,7 @@ ost_status ost_study_make(const ost_recipe *recipe, const char *const *paths, in
 void ost_study_free(ost_study *study) {
     if (study) {
         json_decref(study->result);
+        json_decref(study->records);
         ost_arena_release(&study->arena);
         free(study);
     }

@@ -47,6 +47,7 @@ struct ost_study {
     ost_input_file *inputs; // [input_count]
     ost_result_file *files; // [file_count]
     json_t *result;         // the version, inputs, settings, files and remarks are filled in after the stages
+    json_t *records;        // the rows of CSV files, by the file's name; or NULL
     const char *json, *summary;
 };
 

@@ -1,0 +1,10 @@
+# `ostium refine` fits its trees with XGBoost. Debian's CMake files for it are broken.
+find_library(XGBOOST_LIBRARY xgboost)
+find_path(XGBOOST_INCLUDE_DIR xgboost/c_api.h)
+if(XGBOOST_LIBRARY AND XGBOOST_INCLUDE_DIR)
+  ostium_module(xgboost src/learn/refine/xgboost_module.c)
+  target_include_directories(ostium_xgboost SYSTEM PRIVATE ${XGBOOST_INCLUDE_DIR})
+  target_link_libraries(ostium_xgboost PRIVATE ${XGBOOST_LIBRARY})
+else()
+  message(STATUS "XGBoost was not found, so `ostium refine` will not run")
+endif()

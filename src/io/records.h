@@ -1,0 +1,15 @@
+// JSON objects as the rows of a CSV file that is safe to open in a spreadsheet.
+#ifndef OST_IO_RECORDS_H
+#define OST_IO_RECORDS_H
+
+#include "io/json.h"
+
+typedef struct ost_records {
+    const char *const *columns; // ends with NULL
+    const json_t *rows;         // an array of objects; a key that is absent or null leaves its cell empty
+} ost_records;
+
+// The subject is an ost_records. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+ost_status ost_records_write(const void *subject, const char *path, ost_error *error);
+
+#endif
