@@ -21,7 +21,7 @@ void print_help(FILE *out, const command *which) {
         return;
     }
     fprintf(out, "Usage: ostium %s %s\n%s\n\n", which->name, which->arguments, which->purpose);
-    print_option(out, "-o, --output", "DIR", "Where the results go",
+    print_option(out, "-o, --output", which->names_file ? "FILE|DIR" : "DIR", "Where the results go",
                  which->id == OST_COMMAND_PHANTOM ? "phantom_SEED" : "named after the input");
     print_option(out, "json", "", "Print the JSON in place of the summary", "");
     print_option(out, "settings", "FILE", "Options and patient values as JSON; flags overrule it", "");

@@ -15,6 +15,7 @@ typedef struct command {
     ost_status (*make)(const char *const *, int, const ost_options *, ost_study **, ost_error *);
     ost_status (*work)(const char *const *, int, const char *, const ost_options *, ost_study **,
                        ost_error *);
+    bool names_file; // -o may name its main file, and `work` gets that name or NULL
 } command;
 
 typedef struct invocation {

@@ -8,15 +8,18 @@ static ost_status make_phantom(const char *const *paths, int path_count, const o
     return ost_study_phantom(options, study, error);
 }
 
-#define ANATOMY "an input: a mask, a surface or a centerline file"
+#define ANATOMY "an input: a CT, a mask, a surface or a centerline file"
 
 const command commands[] = {
     {"ffr", "INPUT... [-o DIR] [OPTION...]",
-     "Pressure and FFR along the arteries in a mask, surface or centerline file", OST_COMMAND_FFR, ANATOMY,
-     .make = ost_study_ffr},
+     "Pressure and FFR along the arteries in a CT, mask, surface or centerline file", OST_COMMAND_FFR,
+     ANATOMY, .make = ost_study_ffr},
     {"tree", "INPUT... [-o DIR] [OPTION...]",
      "The anatomy alone, with a clipped and capped surface for a mesher", OST_COMMAND_TREE, ANATOMY,
      .make = ost_study_tree},
+    {"segment", "CT [-o MASK.nii.gz] [OPTION...]", "The coronary lumen in a CT, as a probability mask",
+     OST_COMMAND_SEGMENT, "a CT: a DICOM folder, NIfTI, NRRD or MetaImage", .work = ost_study_segment,
+     .names_file = true},
     {"phantom", "[-o DIR] [OPTION...]", "A made-up patient: a mask, and its exact anatomy and FFR",
      OST_COMMAND_PHANTOM, NULL, .make = make_phantom},
     {"network", "FILE [-o DIR] [OPTION...]",

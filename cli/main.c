@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 // "scans/case7.nii.gz" gives "case7_ffr".
 static void name_folder(const invocation *call, char *folder, size_t size) {
@@ -22,16 +23,30 @@ static void name_folder(const invocation *call, char *folder, size_t size) {
              call->command->name);
 }
 
+// Parts "out/case7.nii.gz" into a folder and a name. NULL if `path` is a folder, or has no suffix.
+static const char *split_file(const char *path, char *folder, size_t size) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    struct stat facts;
+    if (!strchr(name, '.') || (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode))) {
+        return NULL;
+    }
+    snprintf(folder, size, "%.*s", slash ? (int)(name - path) : 1, slash ? path : ".");
+    return name;
+}
+
 static ost_status run(invocation *call, ost_error *error) {
-    char named[300];
+    char named[OST_MAX_TEXT];
     name_folder(call, named, sizeof named);
     const char *folder = call->folder ? call->folder : named;
     ost_study *study;
     watch_progress(&call->options);
     const command *which = call->command;
-    ost_status status =
-        which->make ? which->make(call->inputs, call->input_count, &call->options, &study, error)
-                    : which->work(call->inputs, call->input_count, folder, &call->options, &study, error);
+    const char *file = which->names_file && call->folder ? split_file(folder, named, sizeof named) : NULL;
+    folder = file ? named : folder;
+    ost_status status = which->make
+                            ? which->make(call->inputs, call->input_count, &call->options, &study, error)
+                            : which->work(call->inputs, call->input_count, which->names_file ? file : folder,
+                                          &call->options, &study, error);
     clear_progress();
     status = status == OST_OK ? ost_study_write(study, folder, error) : status;
     if (status == OST_OK) {
@@ -41,7 +56,7 @@ static ost_status run(invocation *call, ost_error *error) {
         for (int i = 0; (warning = ost_study_warning(study, i)); i++) {
             fprintf(stderr, "Warning: %s\n", warning);
         }
-        fprintf(stderr, "Results are in %s\n", folder);
+        fprintf(stderr, "Results are in %s\n", file ? call->folder : folder);
     }
     ost_study_free(study);
     return status;

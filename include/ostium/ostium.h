@@ -15,13 +15,18 @@ OST_API const char *ost_version(void);
 // NULL if they fail.
 typedef struct ost_study ost_study;
 
-// Anatomy and flow from one mask, or from one or more surface or centerline files.
+// Anatomy and flow from one CT or mask, or from one or more surface or centerline files.
 OST_API ost_status ost_study_ffr(const char *const *paths, int path_count, const ost_options *options,
                                  ost_study **study, ost_error *error);
 
 // The anatomy alone, with a clipped and capped surface for a mesher.
 OST_API ost_status ost_study_tree(const char *const *paths, int path_count, const ost_options *options,
                                   ost_study **study, ost_error *error);
+
+// The coronary lumen in one CT, as a probability mask that ost_study_write stores under `mask_name`, which
+// ends in .nii.gz or .nii. NULL gives mask.nii.gz.
+OST_API ost_status ost_study_segment(const char *const *paths, int path_count, const char *mask_name,
+                                     const ost_options *options, ost_study **study, ost_error *error);
 
 // A made-up patient: a mask, its exact anatomy, and the steady flow through that.
 OST_API ost_status ost_study_phantom(const ost_options *options, ost_study **study, ost_error *error);

@@ -5,11 +5,11 @@
 #include "flow/ends.h"
 #include "study/lesion_rows.h"
 #include "study/page.h"
+#include "study/scan.h"
 
 #include <string.h>
 
 static ost_status read_anatomy(ost_study *study) {
-    static const char *const kinds[] = {"mask", "surface", "centerlines", "table"};
     ost_run *run = &study->run;
     ost_positions ostia = run->options.ostia;
     if (run->options.ends[0] && ostia.count == 0) {
@@ -18,11 +18,7 @@ static ost_status read_anatomy(ost_study *study) {
         memcpy(ostia.mm[ostia.count++], ends.rows[0].position.axis, sizeof *ostia.mm);
     }
     OST_TRY(ost_run_progress(run, "anatomy", 0));
-    OST_TRY(ost_anatomy_read(run, study->paths, study->path_count, &ostia, &study->untreated));
-    for (int p = 0; p < study->path_count; p++) {
-        ost_study_add_input(study, (ost_input_file){study->paths[p], kinds[study->untreated.source], NULL});
-    }
-    return OST_OK;
+    return ost_study_read_anatomy(study, &ostia);
 }
 
 static void add_flow_inputs(ost_study *study) {

@@ -46,7 +46,7 @@ static ost_status list_inputs(ost_study *study, json_t *list) {
 }
 
 // The JSON is the last file, so that where it is new, so are the others.
-static ost_status record(ost_study *study, const ost_recipe *recipe) {
+static ost_status record(ost_study *study) {
     ost_run *run = &study->run;
     OST_CHECK_MEMORY(run->arena, run->error);
     json_t *result = study->result, *files = json_object_get(result, "files");
@@ -54,14 +54,14 @@ static ost_status record(ost_study *study, const ost_recipe *recipe) {
     for (int f = 0; f < study->file_count; f++) {
         json_array_append_new(files, json_string(study->files[f].name));
     }
-    json_array_append_new(files, json_string(recipe->json_name));
+    json_array_append_new(files, json_string(study->json_name));
     ost_remarks_json(run, result);
     char *text = json_object_set_new(result, "settings", ost_options_json(&run->options, study->command))
                      ? NULL
                      : json_dumps(result, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     study->json = text ? ost_arena_format(run->arena, "%s\n", text) : NULL;
     free(text);
-    ost_study_add_text(study, recipe->json_name, study->json);
+    ost_study_add_text(study, study->json_name, study->json);
     return study->json && study->summary && !run->arena->failed ? OST_OK : ost_out_of_memory(run->error);
 }
 
@@ -85,7 +85,7 @@ static ost_status run_recipe(ost_study *study, const ost_recipe *recipe, const c
     }
     ost_study_choose_steps(study);
     OST_TRY(recipe->stages(study));
-    return record(study, recipe);
+    return record(study);
 }
 
 ost_status ost_study_make(const ost_recipe *recipe, const char *const *paths, int path_count,
@@ -97,6 +97,7 @@ ost_status ost_study_make(const ost_recipe *recipe, const char *const *paths, in
         return ost_out_of_memory(error);
     }
     study->command = recipe->command;
+    study->json_name = recipe->json_name;
     study->path_count = path_count;
     study->run.arena = &study->arena;
     study->run.error = error;

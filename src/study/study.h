@@ -48,6 +48,7 @@ struct ost_study {
     ost_result_file *files; // [file_count]
     json_t *result;         // the version, inputs, settings, files and remarks are filled in after the stages
     json_t *records;        // the rows of CSV files, by the file's name; or NULL
+    const char *json_name;  // the recipe's, unless a stage changes it
     const char *json, *summary;
 };
 

@@ -1,0 +1,152 @@
+#include "imaging/ct/flaws.h"
+
+#include "anatomy/lesions.h"
+
+#include "io/text.h"
+
+#define MATTERS_MM 0.75     // radius; a thinner vessel is not treated, and is too thin to judge
+#define LOST_RADIUS_MM 1.25 // arteries taper below this before they end
+#define STUMP_MM 10.0       // a shorter side branch may be a bulge of the wall
+
+typedef bool station_test(const ost_ct_gauge *gauge, const ost_ct_station *station);
+
+// Struts are too fine to show, and blur into a bright ring.
+static bool is_ringed(const ost_ct_gauge *gauge, const ost_ct_station *station) {
+    (void)gauge;
+    return station->reading.dense_share >= 0.7;
+}
+
+static bool is_calcified(const ost_ct_gauge *gauge, const ost_ct_station *station) {
+    (void)gauge;
+    return station->reading.dense_share >= 0.35;
+}
+
+static bool is_on_step(const ost_ct_gauge *gauge, const ost_ct_station *station) {
+    return ost_ct_steps_cut(&gauge->steps, gauge->scan, station);
+}
+
+static bool is_unmeasured(const ost_ct_gauge *gauge, const ost_ct_station *station) {
+    const ost_ct_reading *reading = &station->reading;
+    return station->is_read && !station->is_closed &&
+           (!reading->is_valid || reading->radius_error > 0.3 * gauge->scan->scale || reading->misfit > 0.2);
+}
+
+static const struct {
+    ost_ct_flaw_kind kind;
+    station_test *test;
+    double least_mm;
+} stretches[] = {
+    {OST_CT_FLAW_STENT, is_ringed, 4},
+    {OST_CT_FLAW_CALCIUM, is_calcified, 1.5},
+    {OST_CT_FLAW_STEP, is_on_step, 0},
+    {OST_CT_FLAW_UNMEASURED, is_unmeasured, 3},
+};
+
+static void find_stretches(ost_arena *arena, const ost_ct_gauge *gauge, const ost_ct_branch *branch,
+                           ost_ct_lumen *lumen) {
+    enum { PAUSE = 4 }; // stations that may fail the test within a stretch
+    for (int k = 0; k < OST_COUNT_OF(stretches); k++) {
+        for (int s = 0, first = 0, last = 0, count = 0; s <= branch->count + PAUSE; s++) {
+            if (s < branch->count && stretches[k].test(gauge, &branch->stations[s])) {
+                first = count++ ? first : s;
+                last = s;
+            } else if (count && s > last + PAUSE) {
+                if (count * OST_CT_STATION_MM >= stretches[k].least_mm &&
+                    ost_ct_branch_calibre(branch, first - 20, last + 20) > MATTERS_MM) {
+                    OST_APPEND(arena, lumen->flaws, lumen->flaw_count,
+                               (ost_ct_flaw){stretches[k].kind, branch->stations[(first + last) / 2].centre,
+                                             (last - first + 1) * OST_CT_STATION_MM * gauge->scan->scale});
+                }
+                count = 0;
+            }
+        }
+    }
+}
+
+void ost_ct_flaws_find(ost_arena *arena, const ost_ct_gauge *gauge, const ost_ct_vessels *vessels,
+                       bool judges_ends, ost_ct_lumen *lumen) {
+    for (const ost_ct_branch *branch = vessels->branches; branch < vessels->branches + vessels->count;
+         branch++) {
+        find_stretches(arena, gauge, branch, lumen);
+        ost_vec3 tip = branch->stations[branch->count - 1].centre;
+        double radius = ost_ct_branch_calibre(branch, branch->count - 20, branch->count),
+               scale = gauge->scan->scale;
+        if (judges_ends && radius > LOST_RADIUS_MM * scale && branch->count * OST_CT_STATION_MM > STUMP_MM) {
+            bool leaves = ost_ct_scan_margin(gauge->scan, tip) < radius + 4 * scale;
+            OST_APPEND(arena, lumen->flaws, lumen->flaw_count,
+                       (ost_ct_flaw){leaves ? OST_CT_FLAW_LEAVES_SCAN : OST_CT_FLAW_LOST, tip, 2 * radius});
+        }
+    }
+}
+
+// The point nearest to a flaw, or -1 if it lies on no vessel of the tree.
+static int point_at(const ost_tree *tree, const ost_ct_flaw *flaw) {
+    int nearest = -1;
+    double least = 5;
+    for (int p = 0; p < tree->point_count; p++) {
+        double distance = v3_distance(tree->points[p].position, flaw->place);
+        if (distance < least) {
+            least = distance;
+            nearest = p;
+        }
+    }
+    return nearest;
+}
+
+static const struct {
+    const char *code, *what, *meaning;
+} remarks[] = {
+    [OST_CT_FLAW_STENT] =
+        {"stent_seen", "A stent, or a ring of calcium, lies in",
+         "Its bloom hides the wall, so the lumen there and the FFR past it are unreliable."},
+    [OST_CT_FLAW_CALCIUM] = {"heavy_calcium", "Calcium covers a third or more of the wall in",
+                             "The lumen beside it is less sure; check its sections."},
+    [OST_CT_FLAW_STEP] = {"motion_step", "A step between two slabs of the scan crosses",
+                          "It can mimic or hide a lesion; check the vessel there."},
+    [OST_CT_FLAW_UNMEASURED] =
+        {"lumen_unmeasured", "The lumen could not be measured in",
+         "It is drawn from the sections on either side, so a lesion there would be missed, and "
+         "the FFR past it may be too high."},
+    [OST_CT_FLAW_LOST] = {"vessel_lost", "The lumen ends while still wide, as at an occlusion, in",
+                          "Such a vessel has no FFR, and one of its branches may have been given its name."},
+    [OST_CT_FLAW_LEAVES_SCAN] = {"vessel_leaves_scan", "The scan ends in",
+                                 "Nothing is known of the vessel past that."},
+};
+
+static void warn(ost_run *run, const ost_ct_lumen *lumen, const ost_tree *tree, ost_ct_flaw_kind kind) {
+    char places[240] = "";
+    for (const ost_ct_flaw *flaw = lumen->flaws; flaw < lumen->flaws + lumen->flaw_count; flaw++) {
+        int p = flaw->kind == kind ? point_at(tree, flaw) : -1;
+        if (p >= 0) {
+            ost_text_append(places, sizeof places, "%s%s at %.0f mm", *places ? ", " : "",
+                            tree->vessels[tree->points[p].vessel].name, tree->points[p].distance_mm);
+        }
+    }
+    if (*places) {
+        ost_remark_add(run, OST_WARNING, remarks[kind].code, "%s: %s. %s", remarks[kind].what, places,
+                       remarks[kind].meaning);
+    }
+}
+
+ost_status ost_ct_lumen_anatomy(ost_run *run, const ost_ct_lumen *lumen, ost_anatomy *anatomy) {
+    ost_source source = {.kind = OST_SOURCE_MASK, .mask = lumen->mask};
+    OST_TRY(ost_anatomy_make(run, &source, &lumen->ostia, anatomy));
+    ost_tree *tree = &anatomy->tree;
+    bool has_lost = false;
+    for (const ost_ct_flaw *flaw = lumen->flaws; flaw < lumen->flaws + lumen->flaw_count; flaw++) {
+        int p = flaw->kind == OST_CT_FLAW_LOST ? point_at(tree, flaw) : -1;
+        if (p >= 0) {
+            has_lost = tree->vessels[tree->points[p].vessel].is_cut_off = true;
+        }
+    }
+    if (has_lost) {
+        tree->lesions = NULL;
+        tree->lesion_count = 0;
+        OST_TRY(ost_lesions_find(run, tree));
+    }
+    for (int kind = 0; kind < OST_COUNT_OF(remarks); kind++) {
+        warn(run, lumen, tree, kind);
+    }
+    OST_CHECK_MEMORY(run->arena, run->error);
+    return OST_OK;
+}
