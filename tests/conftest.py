@@ -16,3 +16,9 @@ def reference():
     if "OSTIUM_REFERENCE_DATA" not in os.environ:
         pytest.skip("OSTIUM_REFERENCE_DATA is not set")
     return pathlib.Path(os.environ["OSTIUM_REFERENCE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def gdcm(build):
+    if not (build / "libostium_gdcm.so").exists():
+        pytest.skip("Ostium was built without GDCM")

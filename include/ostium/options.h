@@ -129,7 +129,7 @@ typedef struct ost_options {
     double pixel_mm, slice_mm, wall_shift_mm;
     int aorta; // 0 or 1
 
-    int series; // in a DICOM folder, as its list numbers them; 0: the only one that can be used
+    char series[OST_MAX_NAME]; // in a DICOM folder, such as "5" or "5:75%"; empty for the only one
 
     // CT
     char ct[OST_MAX_TEXT];      // path of the image that a mask was drawn on

@@ -10,6 +10,7 @@
 #include "anatomy/lesions.h"
 #include "anatomy/lumen/mask_wall.h"
 #include "anatomy/lumen/tubes.h"
+#include "io/input.h"
 
 #include <string.h>
 
@@ -134,11 +135,11 @@ ost_status ost_anatomy_read(ost_run *run, const char *const *paths, int path_cou
     // The stages do not know where their input came from; the readers name their own files.
     bool is_named = !run->error || status != OST_BAD_INPUT;
     for (int p = 0; p < path_count && !is_named; p++) {
-        is_named = strstr(run->error->message, paths[p]);
+        is_named = strstr(run->error->message, ost_input_name(paths[p]));
     }
     if (!is_named) {
         ost_error cause = *run->error;
-        ost_error_set(run->error, status, "%s: %s", paths[0], cause.message);
+        ost_error_set(run->error, status, "%s: %s", ost_input_name(paths[0]), cause.message);
     }
     return status;
 }

@@ -88,7 +88,7 @@ static ost_status read_geometries(ost_run *run, ost_arena *arena, const char *co
             return ost_fail(run->error, OST_BAD_INPUT,
                             "%s cannot be combined with the other inputs: give one mask, or surfaces, or "
                             "centerlines of one kind and unit",
-                            paths[p]);
+                            ost_input_name(paths[p]));
         }
         source->kind = found;
 

@@ -1,6 +1,7 @@
 #include "io/image.h"
 
-#include "io/file.h"
+#include "io/dicom/series.h"
+#include "io/format.h"
 #include "io/image_fill.h"
 
 #include <string.h>
@@ -131,6 +132,9 @@ static ost_status read_values(ost_run *run, const ost_volume *volume, ost_image 
 }
 
 ost_status ost_image_read(ost_run *run, ost_arena *arena, const char *path, ost_image *image) {
+    if (ost_is_dicom(path)) {
+        return ost_dicom_image_read(run, arena, path, image);
+    }
     OST_SCRATCH(scratch);
     ost_volume volume;
     OST_TRY(ost_volume_read_header(run, scratch, path, &volume));

@@ -1,5 +1,6 @@
 #include "io/input.h"
 
+#include "io/dicom/segmentation.h"
 #include "io/format.h"
 #include "io/mask_values.h"
 
@@ -15,6 +16,9 @@ ost_status ost_input_kind_of(const char *path, ost_input_kind *kind, ost_error *
 }
 
 bool ost_input_is_image(const char *path) {
+    if (ost_is_dicom(path)) {
+        return ost_dicom_is_image(path);
+    }
     OST_SCRATCH(scratch);
     ost_run quiet = {.arena = scratch};
     ost_volume volume;
@@ -54,4 +58,11 @@ ost_status ost_input_checksum(ost_arena *arena, const char *path, const char **c
     *checksum = ost_arena_format(arena, "crc64-xz:%016" PRIx64, crc);
     OST_CHECK_MEMORY(arena, error);
     return OST_OK;
+}
+
+const char *ost_image_checksum(ost_arena *arena, const ost_image *image) {
+    uint64_t crc = crc64_ecma_refl(0, (const unsigned char *)&image->to_patient, sizeof image->to_patient);
+    crc = crc64_ecma_refl(crc, (const unsigned char *)image->values,
+                          ost_image_voxel_count(image) * sizeof(int16_t));
+    return ost_arena_format(arena, "crc64-xz-voxels:%016" PRIx64, crc);
 }

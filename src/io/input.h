@@ -2,7 +2,7 @@
 #ifndef OST_IO_INPUT_H
 #define OST_IO_INPUT_H
 
-#include "base/arena.h"
+#include "io/image.h"
 
 typedef enum ost_input_kind {
     OST_INPUT_MASK,     // for ost_mask_read
@@ -23,5 +23,8 @@ const char *ost_input_name(const char *path);
 
 // "<algorithm>:<hex digits>" of the file's bytes, and of its data file if it is a detached header.
 ost_status ost_input_checksum(ost_arena *arena, const char *path, const char **checksum, ost_error *error);
+
+// Likewise of an image's values and grid, for a folder, which may hold much else. NULL without memory.
+const char *ost_image_checksum(ost_arena *arena, const ost_image *image);
 
 #endif

@@ -1,6 +1,7 @@
 #include "io/mask.h"
 
-#include "io/file.h"
+#include "io/dicom/segmentation.h"
+#include "io/format.h"
 #include "io/mask_values.h"
 
 static ost_voxel voxel_of(const ost_volume *volume, const ost_layout *layout, ost_sample sample) {
@@ -38,12 +39,15 @@ static int gap(ost_voxel a, ost_voxel b) {
     return a.index[1] == b.index[1] && a.index[2] == b.index[2] ? b.index[0] - a.index[0] : -1;
 }
 
-// Segments in different layers may share voxels.
-static void drop_repeats(ost_mask *mask) {
+// Segments in different layers may share voxels. Their shares add up.
+static void merge_repeats(ost_mask *mask) {
     int kept = 0;
     for (int i = 0; i < mask->voxel_count; i++) {
         if (kept == 0 || gap(mask->voxels[kept - 1], mask->voxels[i]) != 0) {
             mask->voxels[kept++] = mask->voxels[i];
+        } else {
+            uint16_t *share = &mask->voxels[kept - 1].share;
+            *share = (uint16_t)ost_min_int(*share + mask->voxels[i].share, OST_FULL_SHARE);
         }
     }
     mask->voxel_count = kept;
@@ -74,8 +78,12 @@ ost_status ost_mask_read(ost_run *run, ost_arena *arena, const char *path, ost_m
     ost_scan *scan = OST_NEW(scratch, ost_scan, 1);
     int *starts = OST_NEW(scratch, int, OST_MAX_MASK_SIDE);
     OST_CHECK_MEMORY(scratch, run->error);
-    OST_TRY(ost_volume_read_header(run, scratch, path, &volume));
-    OST_TRY(ost_mask_find_lumen(run, scratch, &volume, scan));
+    if (ost_is_dicom(path)) {
+        OST_TRY(ost_dicom_find_lumen(run, scratch, path, &volume, scan));
+    } else {
+        OST_TRY(ost_volume_read_header(run, scratch, path, &volume));
+        OST_TRY(ost_mask_find_lumen(run, scratch, &volume, scan));
+    }
 
     *mask = (ost_mask){.size = {volume.size[0], volume.size[1], volume.size[2]},
                        .to_patient = volume.to_patient,
@@ -101,6 +109,6 @@ ost_status ost_mask_read(ost_run *run, ost_arena *arena, const char *path, ost_m
     sort_along(mask, 0, &cells->voxel, mask->voxels, starts);
     sort_along(mask, 1, mask->voxels, &cells->voxel, starts);
     sort_along(mask, 2, &cells->voxel, mask->voxels, starts);
-    drop_repeats(mask);
-    return check_not_noise(mask, path, run->error);
+    merge_repeats(mask);
+    return check_not_noise(mask, volume.path, run->error);
 }

@@ -27,7 +27,7 @@ typedef struct ost_mask {
     ost_layout stored; // how it is written; see ost_mask_on
 } ost_mask;
 
-// Reads NIfTI-1 or -2, NRRD or MetaImage, choosing labels by run->options.label. `arena` owns the voxels.
+// Reads NIfTI, NRRD, MetaImage or DICOM SEG, choosing labels by run->options.label. `arena` owns the voxels.
 ost_status ost_mask_read(ost_run *run, ost_arena *arena, const char *path, ost_mask *mask);
 
 // Writes NIfTI-1, gzipped if `path` ends in .gz: bytes of 0 and 1 if binary, otherwise float32 shares.

@@ -76,7 +76,7 @@ static ost_status choose_by_value(const ost_volume *volume, double value, ost_ch
     return OST_OK;
 }
 
-static ost_status parse_labels(const ost_run *run, const ost_volume *volume, ost_choice *choice) {
+ost_status ost_mask_parse_labels(const ost_run *run, const ost_volume *volume, ost_choice *choice) {
     char text[OST_MAX_TEXT];
     snprintf(text, sizeof text, "%.*s", OST_MAX_TEXT - 1, run->options.label);
     char *rest = ost_trim(text);
@@ -194,8 +194,7 @@ static ost_status find_full_scale(const ost_volume *volume, const ost_census *ce
         lowest, highest);
 }
 
-// `count` includes the voxels that are under half lumen.
-static ost_status check_amount(const ost_volume *volume, int64_t inside, int64_t count, ost_error *error) {
+ost_status ost_mask_check_amount(const ost_volume *volume, int64_t inside, int64_t count, ost_error *error) {
     double filled = (double)inside / (double)ost_volume_voxel_count(volume);
     if (filled > 0.9) { // a tube fills 79% of its box
         return ost_bad_file(
@@ -214,6 +213,19 @@ static ost_status check_amount(const ost_volume *volume, int64_t inside, int64_t
     return OST_OK;
 }
 
+void ost_mask_remark_on_scale(ost_run *run, double highest, double scale) {
+    ost_remark_add(run, OST_NOTE, "probability_mask",
+                   "The values were read as probabilities from 0 to %g, with the wall at %g.", scale,
+                   scale / 2);
+    if (highest < 0.9 * scale) {
+        ost_remark_add(
+            run, OST_WARNING, "low_probabilities",
+            "The highest value is only %.3g of %g, so a wall at half of that scale may make the vessels "
+            "too narrow. Threshold the mask yourself if so.",
+            highest, scale);
+    }
+}
+
 // Sets the scale, and the floor below which probabilities are dropped.
 static ost_status check_probabilities(ost_run *run, const ost_volume *volume, const ost_census *census,
                                       ost_choice *choice, double *scale) {
@@ -222,28 +234,19 @@ static ost_status check_probabilities(ost_run *run, const ost_volume *volume, co
         return ost_bad_file(run->error, volume->path,
                             "it holds probabilities, not labels; leave out --label");
     }
-    ost_remark_add(run, OST_NOTE, "probability_mask",
-                   "The values were read as probabilities from 0 to %g, with the wall at %g.", *scale,
-                   *scale / 2);
-    if (census->highest < 0.9 * *scale) {
-        ost_remark_add(
-            run, OST_WARNING, "low_probabilities",
-            "The highest value is only %.3g of %g, so a wall at half of that scale may make the vessels "
-            "too narrow. Threshold the mask yourself if so.",
-            census->highest, *scale);
-    }
+    ost_mask_remark_on_scale(run, census->highest, *scale);
     // A haze over the background would keep the whole volume, so the floor rises until it is gone.
     int64_t inside = ost_census_count_from(census, *scale / 2);
     choice->least = OST_WHOLE_TOLERANCE * *scale;
     while (ost_census_count_from(census, choice->least) > 20 * inside && choice->least < 0.1 * *scale) {
         choice->least *= 2;
     }
-    return check_amount(volume, inside, ost_census_count_from(census, choice->least), run->error);
+    return ost_mask_check_amount(volume, inside, ost_census_count_from(census, choice->least), run->error);
 }
 
 ost_status ost_mask_find_lumen(ost_run *run, ost_arena *arena, const ost_volume *volume, ost_scan *scan) {
     ost_choice choice = {.least = OST_WHOLE_TOLERANCE, .capacity = FIRST_CAPACITY};
-    OST_TRY(parse_labels(run, volume, &choice));
+    OST_TRY(ost_mask_parse_labels(run, volume, &choice));
     OST_TRY(ost_mask_scan(run, arena, volume, &choice, scan));
     ost_census *census = &scan->census;
     if (census->tally_count == 0) {
@@ -256,7 +259,7 @@ ost_status ost_mask_find_lumen(ost_run *run, ost_arena *arena, const ost_volume 
         OST_TRY(check_probabilities(run, volume, census, &choice, &scale));
     } else {
         OST_TRY(check_labels(run, volume, &choice, census));
-        OST_TRY(check_amount(volume, scan->chosen_count, scan->chosen_count, run->error));
+        OST_TRY(ost_mask_check_amount(volume, scan->chosen_count, scan->chosen_count, run->error));
     }
     if (scan->chosen_count > scan->sample_count) {
         ost_arena_drop(arena, scan->samples);

@@ -154,7 +154,9 @@ static ost_status start_member(ost_stream *stream) {
                                                                    : ost_out_of_memory(stream->error);
     }
     isal_inflate_init(&stream->inflate);
-    stream->inflate.crc_flag = has_magic ? ISAL_GZIP : ISAL_ZLIB;
+    stream->inflate.crc_flag = stream->encoding == OST_BARE_DEFLATE ? ISAL_DEFLATE
+                               : has_magic                          ? ISAL_GZIP
+                                                                    : ISAL_ZLIB;
     return OST_OK;
 }
 

@@ -10,6 +10,7 @@
 typedef enum ost_encoding {
     OST_RAW,
     OST_DEFLATE, // in a gzip or a zlib wrapper
+    OST_BARE_DEFLATE,
     OST_BZIP2,
     OST_DECIMAL, // numbers as text, which come out as doubles
 } ost_encoding;

@@ -30,8 +30,8 @@ enum {
 
 const ost_option ost_option_table[] = {
     TEXT(INPUT, label, "label", "LABEL[,LABEL...]", "The values or segment names that are lumen"),
-    INTEGER(INPUT | OST_COMMAND_SEGMENT, series, "series", "N", "auto", 1, 1e6,
-            "Which of a DICOM folder's series or phases"),
+    TEXT(INPUT | OST_COMMAND_SEGMENT, series, "series", "NUMBER[:PHASE]",
+         "Which of a DICOM folder's series or phases"),
     CHOICE(INPUT, units, "units", "auto|mm|cm|m|um", "auto", "The input's unit of length"),
     CHOICE(INPUT, frame, "frame", "auto|lps|ras", "auto", "With ras, the input's x and y are reversed"),
     {{"ostium", "ostia_mm", "X,Y,Z|FILE", "", "An ostium in LPS mm, or a Slicer markups file; repeatable",

@@ -1,8 +1,7 @@
 // What every command shares: its options, its record in JSON, and its life.
 #include "study/study.h"
 
-#include "io/file.h"
-#include "io/input.h"
+#include "io/format.h"
 #include "io/text.h"
 #include "study/option_table.h"
 
@@ -32,17 +31,31 @@ void ost_study_add_text(ost_study *study, const char *name, const char *text) {
     ost_study_add_file(study, name, write_text, text);
 }
 
+// A path from a PACS often holds the patient's name or a UID. Other commands' folders are not DICOM.
+static const char *shown_path(const ost_study *study, const char *path) {
+    enum { READS_DICOM = OST_COMMAND_FFR | OST_COMMAND_TREE | OST_COMMAND_SEGMENT | OST_COMMAND_ANGIO };
+    return study->command & READS_DICOM ? ost_input_name(path) : path;
+}
+
 static ost_status list_inputs(ost_study *study, json_t *list) {
     for (ost_input_file *input = study->inputs; input < study->inputs + study->input_count; input++) {
-        if (!input->checksum) {
+        if (!input->checksum && study->findings.image && ost_is_dicom_folder(input->path)) {
+            input->checksum = ost_image_checksum(&study->arena, study->findings.image);
+        } else if (!input->checksum) {
             OST_TRY(ost_input_checksum(&study->arena, input->path, &input->checksum, study->run.error));
         }
-        const char *slash = strrchr(input->path, '/');
-        json_array_append_new(list,
-                              json_pack("{so ss ss}", "file", ost_json_text(slash ? slash + 1 : input->path),
-                                        "kind", input->kind, "checksum", input->checksum));
+        const char *path = shown_path(study, input->path), *slash = strrchr(path, '/');
+        json_array_append_new(list, json_pack("{so ss ss}", "file", ost_json_text(slash ? slash + 1 : path),
+                                              "kind", input->kind, "checksum", input->checksum));
     }
     return OST_OK;
+}
+
+static json_t *shown_settings(const ost_study *study) {
+    ost_options options = study->run.options;
+    snprintf(options.ct, sizeof options.ct, "%s", shown_path(study, study->run.options.ct));
+    snprintf(options.compare, sizeof options.compare, "%s", shown_path(study, study->run.options.compare));
+    return ost_options_json(&options, study->command);
 }
 
 // The JSON is the last file, so that where it is new, so are the others.
@@ -56,7 +69,7 @@ static ost_status record(ost_study *study) {
     }
     json_array_append_new(files, json_string(study->json_name));
     ost_remarks_json(run, result);
-    char *text = json_object_set_new(result, "settings", ost_options_json(&run->options, study->command))
+    char *text = json_object_set_new(result, "settings", shown_settings(study))
                      ? NULL
                      : json_dumps(result, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     study->json = text ? ost_arena_format(run->arena, "%s\n", text) : NULL;

@@ -42,3 +42,8 @@ def tube():
 @pytest.fixture(scope="session")
 def image_probe(build):
     return Probe(build / "tests" / "probe_image")
+
+
+@pytest.fixture(scope="session")
+def xa_probe(build):
+    return Probe(build / "tests" / "probe_xa")

@@ -2,6 +2,7 @@
 
 #include "io/dicom/isolate.h"
 #include "io/dicom/lossless_jpeg.h"
+#include "io/stream.h"
 #include "io/text.h"
 
 #include <fcntl.h>
@@ -20,7 +21,8 @@ typedef struct reading {
     void *context;
     ost_error *error;
     const ost_gdcm *gdcm;
-    void *open_file; // in a child
+    void *open_file;             // in a child
+    const ost_dicom *whole_file; // likewise: the last one found not to be cut short
 } reading;
 
 bool ost_dicom_pixel_format(const ost_dicom *file, ost_pixel_format *format) {
@@ -167,6 +169,16 @@ static ost_status read_all_plain(ost_run *run, const reading *r) {
     return !has_memory ? ost_out_of_memory(r->error) : first_bad < r->count ? damaged(r, first_bad) : OST_OK;
 }
 
+// GDCM fills up pixels that are cut short, and a deflated file's size does not show that they are.
+static bool inflates_to_its_end(const ost_dicom *file) {
+    enum { BEFORE_META = 144 }; // the preamble, and the element that holds the size of the rest
+    OST_STREAM(stream);
+    uint64_t start = BEFORE_META + (uint64_t)ost_dicom_count(file, OST_DCM_META_SIZE, OST_WHOLE_FILE, 0),
+             size;
+    return ost_stream_open(file->path, start, OST_BARE_DEFLATE, &stream, NULL) == OST_OK &&
+           ost_stream_skip(stream, UINT64_MAX, &size) == OST_OK;
+}
+
 static bool decode(void *context, int index, ost_arena *arena, ost_bytes *reply) {
     reading *r = context;
     ost_dicom_frame frame = r->frames[index];
@@ -191,9 +203,11 @@ static bool decode(void *context, int index, ost_arena *arena, ost_bytes *reply)
                                               : result == OST_JPEG_DECODED);
     }
     span at;
-    if (!find_span(&format, frame.number, size, &at) || (size > room && !is_deflated)) {
+    if (!find_span(&format, frame.number, size, &at) ||
+        !(file == r->whole_file || (is_deflated ? inflates_to_its_end(file) : size <= room))) {
         return false;
     }
+    r->whole_file = file;
     if (format.bits_allocated == 1) {
         unpack_bits((const uint8_t *)bytes + at.start, at, reply->size, (uint8_t *)reply->data);
     } else {
@@ -229,7 +243,7 @@ static bool can_be_decoded(const ost_dicom *file) {
 ost_status ost_dicom_read_frames(ost_run *run, const char *name, const char *noun,
                                  const ost_dicom_frame *frames, int count, ost_frame_sink *sink,
                                  void *context) {
-    reading r = {name, noun, frames, count, sink, context, run->error, NULL, NULL};
+    reading r = {name, noun, frames, count, sink, context, run->error, NULL, NULL, NULL};
     bool are_plain = true;
     uint64_t largest = 0;
     for (int f = 0; f < count; f++) {

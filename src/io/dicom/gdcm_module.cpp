@@ -33,7 +33,7 @@ struct walker {
 
     void offer(uint32_t tag, int item, const char *bytes, size_t size) const {
         for (int e = 0; e < count; e++) {
-            if (wanted[e].tag == tag) {
+            if (wanted[e].tag == tag && tag != pixel_data) {
                 sink(context, e, item, bytes, size);
             }
         }
@@ -58,12 +58,17 @@ struct walker {
 
 bool describe(const char *path, const ost_element *wanted, int count, ost_element_sink *sink, void *context,
               uint64_t *pixel_offset) try {
-    gdcm::Reader reader;
-    reader.SetFileName(path);
-    if (!reader.ReadUpToTag(gdcm::Tag(pixel_data), {gdcm::Tag(pixel_data)})) {
-        return false;
+    gdcm::Reader start, whole;
+    start.SetFileName(path);
+    bool is_read = start.ReadUpToTag(gdcm::Tag(pixel_data), {gdcm::Tag(pixel_data)});
+    *pixel_offset = is_read ? start.GetStreamCurrentPosition() : 0;
+    if (!is_read) { // GDCM cannot stop early in the last block of a deflated file
+        whole.SetFileName(path);
+        if (!start.GetFile().GetHeader().GetDataSetTransferSyntax().IsEncoded() || !whole.Read()) {
+            return false;
+        }
     }
-    *pixel_offset = reader.GetStreamCurrentPosition();
+    const gdcm::Reader &reader = is_read ? start : whole;
     const char *syntax = reader.GetFile().GetHeader().GetDataSetTransferSyntax().GetString();
     const walker walker = {wanted, count, sink, context};
     walker.walk(reader.GetFile().GetHeader(), -1, 0);

@@ -7,6 +7,7 @@
 
 // As in PS3.6 of the standard.
 #define OST_DICOM_FIELDS(FIELD)                                                                              \
+    FIELD(META_SIZE, 0x00020000, UL)                                                                         \
     FIELD(STORED_CLASS, 0x00020002, UI)                                                                      \
     FIELD(SYNTAX, 0x00020010, UI)                                                                            \
     FIELD(IMAGE_TYPE, 0x00080008, CS)                                                                        \
@@ -14,7 +15,6 @@
     FIELD(INSTANCE_UID, 0x00080018, UI)                                                                      \
     FIELD(MODALITY, 0x00080060, CS)                                                                          \
     FIELD(DESCRIPTION, 0x0008103e, LO)                                                                       \
-    FIELD(SCAN_OPTIONS, 0x00180022, CS)                                                                      \
     FIELD(CINE_RATE, 0x00180040, IS)                                                                         \
     FIELD(THICKNESS, 0x00180050, DS)                                                                         \
     FIELD(ECHO, 0x00180086, IS)                                                                              \
