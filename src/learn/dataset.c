@@ -12,6 +12,7 @@ const char *const ost_split_names[OST_SPLIT_COUNT] = {"train", "validation", "te
 typedef struct stored_point {
     ost_vec3 position, offset, tangent;
     double distance, area, perimeter, reference_diameter, conductance, prescribed_outflow, flow, pressure;
+    ost_passage passage;
     int32_t parent, vessel, in_junction, in_parent;
 } stored_point;
 
@@ -19,7 +20,8 @@ static const ost_npy_layout point_layout = {
     "[('position_mm', '<f8', (3,)), ('offset_mm', '<f8', (3,)), ('tangent', '<f8', (3,)), "
     "('distance_mm', '<f8'), ('area_mm2', '<f8'), ('perimeter_mm', '<f8'), ('reference_diameter_mm', '<f8'), "
     "('conductance_ml_s_mmhg', '<f8'), ('prescribed_outflow_ml_s', '<f8'), ('flow_ml_s', '<f8'), "
-    "('pressure_mmhg', '<f8'), ('parent', '<i4'), ('vessel', '<i4'), ('in_junction', '<i4'), "
+    "('pressure_mmhg', '<f8'), ('passage', '<f8', (4,)), "
+    "('parent', '<i4'), ('vessel', '<i4'), ('in_junction', '<i4'), "
     "('in_parent', '<i4')]",
     "", sizeof(stored_point)};
 static const ost_npy_layout patch_layout = {"'<i2'", "28, 28, 28", OST_PATCH_VOXELS * sizeof(int16_t)};
@@ -41,6 +43,7 @@ static ost_status write_points(const ost_dataset_case *data, const char *path, o
                                   data->physiology.prescribed_outflow_ml_s[p],
                                   data->flow_ml_s[p],
                                   data->pressure_mmhg[p],
+                                  data->throats.passages[p],
                                   at->parent,
                                   at->vessel,
                                   at->in_junction,
@@ -64,15 +67,19 @@ static ost_status write_patches(const ost_tree *tree, const ost_image *image, co
 }
 
 // Writing and reading share these, so that their keys cannot part.
-#define CASE_FORMAT "{si sb sb s{sf sf sf sf sb sb} so so so}"
-#define CASE_FIELDS(at, count, has_patches, is_other, physiology, is_flow, is_plug, trees, vessels, lesions) \
-    "point_count", at count, "has_patches", at has_patches, "has_other_physiology", at is_other,             \
-        "physiology", "density_kg_m3", at(physiology)->density_kg_m3, "viscosity_mpa_s",                     \
-        at(physiology)->viscosity_mpa_s, "aortic_pressure_mmhg", at(physiology)->aortic_pressure_mmhg,       \
-        "venous_pressure_mmhg", at(physiology)->venous_pressure_mmhg, "inflow_imposed", at is_flow,          \
-        "plug_inlet", at is_plug, "trees", at trees, "vessels", at vessels, "lesions", at lesions
+#define CASE_FORMAT "{si sf sb s[fff] sb s{sf sf sf sf sb sb} so so so}"
+#define CASE_FIELDS(at, data, has_patches, spacing, is_other, physiology, is_flow, is_plug, trees, vessels,  \
+                    lesions)                                                                                 \
+    "point_count", at(data)->tree.point_count, "voxel_mm", at(data)->throats.voxel_mm, "has_patches",        \
+        at has_patches, "patch_voxel_mm", at(spacing).x, at(spacing).y, at(spacing).z,                       \
+        "has_other_physiology", at is_other, "physiology", "density_kg_m3", at(physiology)->density_kg_m3,   \
+        "viscosity_mpa_s", at(physiology)->viscosity_mpa_s, "aortic_pressure_mmhg",                          \
+        at(physiology)->aortic_pressure_mmhg, "venous_pressure_mmhg", at(physiology)->venous_pressure_mmhg,  \
+        "inflow_imposed", at is_flow, "plug_inlet", at is_plug, "trees", at trees, "vessels", at vessels,    \
+        "lesions", at lesions
 
-static json_t *describe_case(const ost_dataset_case *data, int has_patches) {
+static json_t *describe_case(const ost_dataset_case *data, const ost_image *image) {
+    const ost_vec3 spacing = image ? ost_patch_spacing(image) : v3(0, 0, 0);
     const ost_tree *tree = &data->tree;
     const ost_physiology *physiology = &data->physiology;
     json_t *trees = json_array(), *vessels = json_array(), *lesions = json_array();
@@ -91,7 +98,7 @@ static json_t *describe_case(const ost_dataset_case *data, int has_patches) {
     }
     int is_flow = physiology->inlet == OST_INLET_FLOW,
         is_plug = physiology->inlet_profile == OST_PROFILE_PLUG;
-    return json_pack(CASE_FORMAT, CASE_FIELDS(, tree->point_count, has_patches, data->has_other_physiology,
+    return json_pack(CASE_FORMAT, CASE_FIELDS(, data, image != NULL, spacing, data->has_other_physiology,
                                               physiology, is_flow, is_plug, trees, vessels, lesions));
 }
 
@@ -105,12 +112,12 @@ ost_status ost_dataset_case_write(const ost_dataset_case *data, const ost_image 
     unlink(patches);
     OST_TRY(write_points(data, points, error));
     OST_TRY(image ? write_patches(&data->tree, image, patches, error) : OST_OK);
-    return json_object_update_new(record, describe_case(data, image != NULL)) ? ost_out_of_memory(error)
-                                                                              : OST_OK;
+    return json_object_update_new(record, describe_case(data, image)) ? ost_out_of_memory(error) : OST_OK;
 }
 
 static bool is_sound(const stored_point *row, int index) {
     return row->parent >= -1 && row->parent < index && row->area > 0 && row->reference_diameter > 0 &&
+           isfinite(row->passage.mean + row->passage.least + row->passage.outline + row->passage.wobble) &&
            !isinf(row->pressure) && !isinf(row->flow) &&
            isfinite(v3_length(row->position) + v3_length(row->tangent) + row->distance + row->area +
                     row->perimeter + row->reference_diameter + row->conductance + row->prescribed_outflow);
@@ -145,6 +152,7 @@ static bool take_points(const stored_point *rows, ost_dataset_case *data) {
         tree->vessels[vessel].last = tree->arteries[artery].last = p;
         data->physiology.conductance_ml_s_mmhg[p] = row->conductance;
         data->physiology.prescribed_outflow_ml_s[p] = row->prescribed_outflow;
+        data->throats.passages[p] = row->passage;
         data->flow_ml_s[p] = row->flow;
         data->pressure_mmhg[p] = row->pressure;
         if (!isnan(row->pressure)) {
@@ -197,6 +205,7 @@ static void allocate_case(ost_arena *arena, ost_dataset_case *data) {
     data->physiology.prescribed_outflow_ml_s = OST_NEW(arena, double, tree->point_count);
     data->pressure_mmhg = OST_NEW(arena, double, tree->point_count);
     data->flow_ml_s = OST_NEW(arena, double, tree->point_count);
+    data->throats.passages = OST_NEW(arena, ost_passage, tree->point_count);
     data->labelled = OST_NEW(arena, int, tree->point_count);
 }
 
@@ -221,8 +230,8 @@ static ost_status read_case(ost_arena *arena, const char *folder, const json_t *
     int has_patches, is_other, is_flow, is_plug;
     json_t *trees, *vessels, *lesions;
     if (json_unpack(record, CASE_FORMAT,
-                    CASE_FIELDS(&, tree->point_count, has_patches, is_other, physiology, is_flow, is_plug,
-                                trees, vessels, lesions)) ||
+                    CASE_FIELDS(&, data, has_patches, data->patch_voxel_mm, is_other, physiology, is_flow,
+                                is_plug, trees, vessels, lesions)) ||
         tree->point_count < 1 || tree->point_count > MOST_POINTS) {
         return ost_bad_file(error, path, "it is corrupt; " REMAKE);
     }

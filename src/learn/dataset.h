@@ -7,6 +7,7 @@
 #ifndef OST_LEARN_DATASET_H
 #define OST_LEARN_DATASET_H
 
+#include "anatomy/throats.h"
 #include "flow/physiology.h"
 #include "io/file.h"
 #include "io/json.h"
@@ -22,6 +23,7 @@ typedef struct ost_dataset_case {
     const char *name;
     ost_split split;
     ost_tree tree;
+    ost_throats throats;
     ost_physiology physiology; // at hyperaemia
     bool has_other_physiology; // the labels came from a solver whose inlet and outlets are not known
     double *pressure_mmhg;     // [point_count]: the labels; NaN where there is none
@@ -29,6 +31,7 @@ typedef struct ost_dataset_case {
     int labelled_count;        // at least 1
     int *labelled;             // [labelled_count]: the points that have a label, rising
     const int16_t *patches;    // [point_count][OST_PATCH_VOXELS], mapped from the file; or NULL
+    ost_vec3 patch_voxel_mm;   // the image's spacing along x, y and z; 0 without one
 } ost_dataset_case;
 
 typedef struct ost_dataset {

@@ -15,6 +15,12 @@ ost_status ost_patches_check(const ost_image *image, const char *path, const ost
 // Outside it, the nearest voxel's value holds.
 void ost_patch_cut(const ost_image *image, ost_vec3 position, int16_t *patch);
 
+// The voxels' size along x, y and z, in mm.
+static inline ost_vec3 ost_patch_spacing(const ost_image *image) {
+    const ost_vec3 *step = image->to_patient.step;
+    return v3(v3_length(step[0]), v3_length(step[1]), v3_length(step[2]));
+}
+
 // A point's position from its own ostium, in mm.
 static inline ost_vec3 ost_patch_offset(const ost_tree *tree, int point) {
     const ost_artery *artery = &tree->arteries[tree->vessels[tree->points[point].vessel].artery];
