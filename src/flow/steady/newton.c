@@ -79,6 +79,12 @@ static void apply_law(const solver *s, const ost_steady_edge *edge, ost_dual flo
     } else {
         apply_profile_law(s, edge, flow, squeeze, node);
     }
+    if (s->model->corrections) {
+        const ost_edge_correction *by = &s->model->corrections[edge - s->model->edges];
+        node->stream.loss =
+            dual_add(dual_scale(node->stream.loss, by->loss), dual_scale(node->dynamic, by->mixing));
+        node->dynamic = dual_scale(node->dynamic, by->dynamic);
+    }
 }
 
 static ost_dual viscous_loss(const solver *s, const ost_steady_edge *edge, ost_dual flow) {
@@ -197,6 +203,13 @@ static solver solver_of(const ost_steady_model *model, const ost_physiology *phy
         .nodes = workspace->nodes,
         .aortic_mmhg = workspace->solution.aortic_pressure_mmhg,
     };
+}
+
+void ost_steady_workspace_impose(const ost_steady_model *model, ost_steady_workspace *workspace,
+                                 const double *flow_ml_s) {
+    for (int i = 0; i < model->point_count; i++) {
+        workspace->nodes[i].next_flow = flow_ml_s[i] * OST_ML;
+    }
 }
 
 void ost_steady_model_sample(const ost_steady_model *model, const ost_physiology *physiology,

@@ -14,12 +14,19 @@ void ost_imposed_flow_check(ost_run *run, const ost_tree *tree, const ost_soluti
 
 // For many solves. Only the two _make calls allocate.
 
+// Changes the laws on the edge to a point: the loss becomes `loss` times itself plus `mixing` times the
+// dynamic pressure, and that becomes `dynamic` times itself.
+typedef struct ost_edge_correction {
+    double loss, mixing, dynamic;
+} ost_edge_correction;
+
 // The geometry as the solver needs it. Solves only read it, so threads may share one.
 typedef struct ost_steady_model {
     int point_count, artery_count;
     ost_method method;
     bool is_elastic;
-    struct ost_steady_edge *edges; // [point_count]: from the parent to the point
+    struct ost_steady_edge *edges;          // [point_count]: from the parent to the point
+    const ost_edge_correction *corrections; // [point_count], or NULL
 } ost_steady_model;
 
 // What one thread writes to.
@@ -46,6 +53,10 @@ ost_status ost_steady_model_solve(const ost_steady_model *model, const ost_physi
 typedef struct ost_edge_sample {
     double flow, loss, dynamic, squeeze;
 } ost_edge_sample;
+
+// After a solve, puts flow_ml_s[point_count] in the place of its flows, to be sampled.
+void ost_steady_workspace_impose(const ost_steady_model *model, ost_steady_workspace *workspace,
+                                 const double *flow_ml_s);
 
 // After a solve, fills samples[point_count] for `scale` times its flows, in the wall that it found.
 void ost_steady_model_sample(const ost_steady_model *model, const ost_physiology *physiology,
