@@ -52,6 +52,15 @@ typedef enum ost_compare_as { OST_COMPARE_FFR, OST_COMPARE_SCORE } ost_compare_a
 typedef enum ost_censored { OST_CENSORED_REFUSE, OST_CENSORED_LIMIT } ost_censored;
 typedef enum ost_reference { OST_REFERENCE_MEASURED, OST_REFERENCE_SIMULATED } ost_reference;
 
+typedef enum ost_labels { OST_LABELS_SECTION, OST_LABELS_BALL } ost_labels;
+typedef enum ost_pressure_unit {
+    OST_PRESSURE_AUTO,
+    OST_PRESSURE_MMHG,
+    OST_PRESSURE_PA,
+    OST_PRESSURE_DYN_CM2,
+    OST_PRESSURE_KINEMATIC,
+} ost_pressure_unit;
+
 typedef struct ost_positions {
     int count;
     double mm[OST_MAX_OSTIA][3]; // LPS
@@ -169,6 +178,13 @@ typedef struct ost_options {
     int feature_count; // 0: by the protocol
     int trials, folds, repeats;
     double test_share;
+
+    // Datasets, and the learned model
+    ost_labels labels;
+    ost_pressure_unit pressure_unit;
+    char pressure_array[OST_MAX_NAME];
+    char split[OST_MAX_NAME];   // shares of training, validation and test: "40/5/10"
+    char weights[OST_MAX_TEXT]; // path of a model file; empty for the shipped one
 } ost_options;
 
 // Sets every option to its default.

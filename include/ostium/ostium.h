@@ -35,6 +35,11 @@ OST_API ost_status ost_study_phantom(const ost_options *options, ost_study **stu
 OST_API ost_status ost_study_network(const char *const *paths, int path_count, const ost_options *options,
                                      ost_study **study, ost_error *error);
 
+// Training data from folders or manifests of cases, stored in `folder` as each is finished. Cases that are
+// there already are kept. ost_study_write to the same folder completes it.
+OST_API ost_status ost_study_dataset(const char *const *paths, int path_count, const char *folder,
+                                     const ost_options *options, ost_study **study, ost_error *error);
+
 // Trains a network on one dataset. It keeps a checkpoint in `folder`, and resumes from one that is there.
 OST_API ost_status ost_study_train(const char *const *paths, int path_count, const char *folder,
                                    const ost_options *options, ost_study **study, ost_error *error);

@@ -3,8 +3,9 @@
 #include "base/arena.h"
 
 enum {
-    FLOW = OST_COMMAND_FFR | OST_COMMAND_ANGIO,
-    INPUT = OST_COMMAND_FFR | OST_COMMAND_TREE,
+    DATASET = OST_COMMAND_DATASET,
+    FLOW = OST_COMMAND_FFR | OST_COMMAND_ANGIO | DATASET,
+    INPUT = OST_COMMAND_FFR | OST_COMMAND_TREE | DATASET,
     ANATOMY = FLOW | INPUT,
     PHANTOM = OST_COMMAND_PHANTOM,
     PATIENT = ANATOMY | PHANTOM,
@@ -40,7 +41,7 @@ const ost_option ost_option_table[] = {
      FIELD(ostia),
      -1e5,
      1e5},
-    TEXT(INPUT, ct, "ct", "IMAGE", "The scan that a mask was drawn on; the wall is fitted to it"),
+    TEXT(INPUT & ~DATASET, ct, "ct", "IMAGE", "The scan that a mask was drawn on; the wall is fitted to it"),
     TEXT(OST_COMMAND_SEGMENT, compare, "compare", "MASK", "Scores the result against your own mask"),
     CHOICE(ANATOMY, side, "side", "auto|left|right", "auto",
            "The side of the only tree, or of the first --ostium"),
@@ -55,7 +56,7 @@ const ost_option ost_option_table[] = {
     NUMBER(PATIENT, viscosity_mpa_s, "viscosity", "MPA_S", "auto", 0.3, 1000, "Overrides the haematocrit"),
     NUMBER(PATIENT, density_kg_m3, "density", "KG_M3", "1060", 500, 2000, "Density of the blood"),
 
-    CHOICE(FLOW, model, "model", "steady|3d|pulsatile", "steady", "The flow model"),
+    CHOICE(FLOW & ~DATASET, model, "model", "steady|3d|pulsatile", "steady", "The flow model"),
     CHOICE(FLOW | TRAIN | REFINE, method, "method", "ostium|published", "ostium",
            "Ostium's laws and settings, or the paper's as published"),
     CHOICE(FLOW, inlet, "inlet", "auto|pressure|flow", "auto", "What is held fixed at the ostium"),
@@ -71,7 +72,7 @@ const ost_option ost_option_table[] = {
             "Heartbeats to run; 0: until they repeat, or steady flow in 3D"),
     INTEGER(TIME, cycle_steps, "cycle-steps", "N", "auto", 20, 50000,
             "Time steps in each; 100, or 400 in a network"),
-    CHOICE(TIME, scheme, "scheme", "implicit|maccormack", "implicit",
+    CHOICE(TIME & ~DATASET, scheme, "scheme", "implicit|maccormack", "implicit",
            "The 1D time steps; the paper's are MacCormack's"),
     NUMBER(ANATOMY, heart_rate_per_min, "heart-rate", "PER_MIN", "75", 30, 220, "For flow in time"),
     NUMBER(ANATOMY, pulse_pressure_mmhg, "pulse-pressure", "MMHG", "40", 0, 150,
@@ -86,9 +87,11 @@ const ost_option ost_option_table[] = {
 
     OPTION(OST_OPTION_STENTS, ANATOMY, stents, "stent", "VESSEL:FROM-TO[:DIAMETER]", "", 0, 1e5,
            "Opens the lumen there, in mm from the ostium; repeatable"),
-    INTEGER(FLOW, samples, "samples", "N", "200", 0, 100000, "Draws for each lesion's interval; 0 for none"),
+    INTEGER(FLOW & ~DATASET, samples, "samples", "N", "200", 0, 100000,
+            "Draws for each lesion's interval; 0 for none"),
 
-    INTEGER(PHANTOM | TRAIN | REFINE, seed, "seed", "N", "1", 0, 2e9, "Which patient, or which random draws"),
+    INTEGER(PHANTOM | TRAIN | REFINE | DATASET, seed, "seed", "N", "1", 0, 2e9,
+            "Which patient, or which random draws"),
     INTEGER(PHANTOM, lesions, "lesions", "N", "auto", 0, 8, "How many lesions; 1 to 3 unless given"),
     NUMBER(PHANTOM, pixel_mm, "pixel", "MM", "0.37", 0.1, 1, "The mask's spacing within a slice"),
     NUMBER(PHANTOM, slice_mm, "slice", "MM", "0.5", 0.1, 2, "The mask's spacing between slices"),
@@ -107,6 +110,15 @@ const ost_option ost_option_table[] = {
     INTEGER(PHANTOM, calcium, "calcium", "N", "auto", 0, 100, "How many deposits the CT shows"),
     NUMBER(PHANTOM, step_mm, "step", "MM", "auto", 0, 4, "How far one slab of the CT is out of place"),
     CHOICE(PHANTOM, struts, "struts", "no|yes", "no", "Whether the CT shows a stent"),
+
+    OPTION(OST_OPTION_TEXT, DATASET, split, "split", "TRAIN/VALIDATION/TEST", "80/10/10", 0, 0,
+           "Shares of the patients"),
+    CHOICE(DATASET, labels, "labels", "section|ball", "section",
+           "The section's mean pressure, or the CT paper's 5 mm ball's"),
+    TEXT(DATASET, pressure_array, "pressure-array", "NAME",
+         "Which array of a VTU or VTP file is the pressure"),
+    CHOICE(DATASET, pressure_unit, "pressure-unit", "auto|mmhg|pa|dyn/cm2|m2/s2", "auto",
+           "That array's unit"),
 
     CHOICE(TRAIN, network, "network",
            "auto|physics|cnn-mlp|cnn-bilstm|cnn-icd|resnet50-mlp|resnet50-bilstm|resnet50-icd", "auto",

@@ -9,14 +9,20 @@
 
 #include <string.h>
 
-static ost_status read_anatomy(ost_study *study) {
-    ost_run *run = &study->run;
-    ost_positions ostia = run->options.ostia;
-    if (run->options.ends[0] && ostia.count == 0) {
+ost_status ost_stated_ostia(ost_run *run, ost_positions *ostia) {
+    *ostia = run->options.ostia;
+    if (run->options.ends[0] && ostia->count == 0) {
         ost_ends ends;
         OST_TRY(ost_ends_read(run->arena, run->options.ends, &ends, run->error));
-        memcpy(ostia.mm[ostia.count++], ends.rows[0].position.axis, sizeof *ostia.mm);
+        memcpy(ostia->mm[ostia->count++], ends.rows[0].position.axis, sizeof *ostia->mm);
     }
+    return OST_OK;
+}
+
+static ost_status read_anatomy(ost_study *study) {
+    ost_run *run = &study->run;
+    ost_positions ostia;
+    OST_TRY(ost_stated_ostia(run, &ostia));
     OST_TRY(ost_run_progress(run, "anatomy", 0));
     return ost_study_read_anatomy(study, &ostia);
 }

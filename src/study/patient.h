@@ -8,6 +8,9 @@ typedef struct ost_tree_names {
     const char *surface, *points, *tree;
 } ost_tree_names;
 
+// Those of --ostium, or else the inlet of --ends.
+ost_status ost_stated_ostia(ost_run *run, ost_positions *ostia);
+
 // Adds the files, the JSON and the summary of findings that are tabulated.
 void ost_study_describe_tree(ost_study *study, const ost_tree_names *names);
 
