@@ -10,7 +10,8 @@
 
 #define CLEAR_OF_VERTICES 0.004 // of an edge; a cut nearer to a vertex would leave slivers
 #define PAST_BRANCHES_MM 10.0
-#define SMALL_BRANCH 0.6 // of its parent's diameter
+#define SMALL_BRANCH 0.6 // of a left main's diameter
+#define SIDE_BRANCH 0.75 // of any other artery's
 enum { MAX_RETREATS = 12 };
 
 // One end of the tree, and how it is closed.
@@ -79,12 +80,13 @@ static void set_owner(clipper *work, const closure *end, int owner) {
 // How far an inlet may move in past small branches, which are then left out.
 static int past_small_branches(const ost_tree *tree, int point) {
     const ost_point *points = tree->points;
+    double share = tree->vessels[points[point].vessel].territory == OST_TERRITORY_LM ? SMALL_BRANCH : SIDE_BRANCH;
     for (; points[point].child_count && points[point].distance_mm < PAST_BRANCHES_MM; point++) {
         for (const ost_vessel *vessel = tree->vessels; vessel < tree->vessels + tree->vessel_count;
              vessel++) {
             const ost_point *first = &points[vessel->first];
             if (first->parent == point &&
-                first->reference_diameter_mm > SMALL_BRANCH * points[point].reference_diameter_mm) {
+                first->reference_diameter_mm > share * points[point].reference_diameter_mm) {
                 return point;
             }
         }
