@@ -26,6 +26,36 @@ static double mesh_voxel(const ost_mesh *mesh) {
     return sqrt(3 * area / mesh->triangle_count);
 }
 
+// The skeleton's arena owns the graph. Sheets are cut from the solid, which is then traced afresh.
+static ost_status find_skeleton(ost_run *run, ost_solid *solid, bool cuts_sheets, ost_voxel_graph *graph,
+                                ost_skeleton *skeleton) {
+    ost_arena *arena = skeleton->arena;
+    for (;; cuts_sheets = false) {
+        OST_TRY(ost_solid_repair(run, arena, solid));
+        OST_TRY(ost_voxel_graph_make(run, arena, solid, graph));
+        bool *is_aorta = OST_NEW(arena, bool, graph->count + 1),
+             *in_sheet = OST_NEW(arena, bool, graph->count);
+        OST_CHECK_MEMORY(arena, run->error);
+        if (!run->options.ends[0]) { // with prescribed flows, a wide vessel is a vessel like any other
+            OST_TRY(ost_aorta_find(run, graph, is_aorta, &skeleton->has_aorta));
+        }
+        int remarks_before = run->remark_count;
+        OST_TRY(ost_trace(run, graph, is_aorta, cuts_sheets ? in_sheet : NULL, skeleton));
+        const bool *first = memchr(in_sheet, true, (size_t)graph->count);
+        if (!first) {
+            return OST_OK;
+        }
+        ost_vec3 at = ost_solid_voxel_position(solid, (int)(first - in_sheet));
+        run->remark_count = remarks_before;
+        ost_remark_add(
+            run, OST_NOTE, "sheet_cut",
+            "Left out flat dead ends, such as patches of aortic wall; one is at (%.0f, %.0f, %.0f) mm.", at.x,
+            at.y, at.z);
+        OST_TRY(ost_solid_remove(arena, solid, in_sheet, run->error));
+        *skeleton = (ost_skeleton){.arena = arena};
+    }
+}
+
 // The wall is the source's own, unless it has to be made from `solid`.
 static ost_status trace_solid(ost_run *run, const ost_source *source, const ost_positions *ostia,
                               ost_solid *solid, bool needs_wall, ost_anatomy *anatomy) {
@@ -33,14 +63,9 @@ static ost_status trace_solid(ost_run *run, const ost_source *source, const ost_
     ost_voxel_graph graph;
     ost_skeleton skeleton = {.arena = scratch};
     ost_plan plan;
-    OST_TRY(ost_solid_repair(run, scratch, solid));
-    OST_TRY(ost_voxel_graph_make(run, scratch, solid, &graph));
-    bool *is_aorta = OST_NEW(scratch, bool, graph.count + 1), *is_seam = OST_NEW(scratch, bool, graph.count);
+    OST_TRY(find_skeleton(run, solid, !run->options.ends[0], &graph, &skeleton));
+    bool *is_seam = OST_NEW(scratch, bool, graph.count);
     OST_CHECK_MEMORY(scratch, run->error);
-    if (!run->options.ends[0]) { // with prescribed flows, a wide vessel is a vessel like any other
-        OST_TRY(ost_aorta_find(run, &graph, is_aorta, &skeleton.has_aorta));
-    }
-    OST_TRY(ost_trace(run, &graph, is_aorta, &skeleton));
     OST_TRY(ost_plan_make(run, &skeleton, ostia, &plan));
     anatomy->has_aorta = skeleton.has_aorta;
 

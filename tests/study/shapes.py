@@ -15,13 +15,14 @@ class Mask:
         image = nib.load(path)
         self.values, self.affine = np.asarray(image.dataobj).copy(), image.affine
 
-    def paint(self, centre, radius, value):
+    def paint(self, centre, radius, value, where=lambda positions: True):
         to_lps = np.diag([-1, -1, 1, 1]) @ self.affine
         middle = np.rint(nib.affines.apply_affine(np.linalg.inv(to_lps), centre)).astype(int)
         reach = int(radius / 0.3) + 2
         index = np.indices([2 * reach + 1] * 3).reshape(3, -1).T - reach + middle
         index = index[((index >= 0) & (index < self.values.shape)).all(axis=1)]
-        inside = np.linalg.norm(nib.affines.apply_affine(to_lps, index) - centre, axis=1) < radius
+        positions = nib.affines.apply_affine(to_lps, index)
+        inside = (np.linalg.norm(positions - centre, axis=1) < radius) & where(positions)
         self.values[tuple(index[inside].T)] = value
         return self
 

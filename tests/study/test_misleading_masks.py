@@ -34,6 +34,27 @@ def test_a_piece_of_aorta_at_the_ostium_takes_no_flow(ostium, mask, patient, bas
         assert tightest_ffr(result, vessel) == pytest.approx(tightest_ffr(baseline, vessel), abs=0.025)
 
 
+@pytest.mark.parametrize(("thickness", "radius"), [(1, 6), (1.2, 10), (2, 8), (4, 9)])
+def test_a_patch_of_aortic_wall_is_no_branch(ostium, mask, patient, baseline, tmp_path, thickness, radius):
+    for vessel in ("LM", "RCA"):
+        start, onward = patient.at(vessel, 0), patient.at(vessel, 0.6)
+        axis = start - 15 * (onward - start) / np.linalg.norm(onward - start)
+
+        def in_wall(positions, axis=axis):
+            return abs(np.linalg.norm(positions - axis, axis=1) - 15.2 + thickness / 2) < thickness / 2
+
+        mask.paint(start, radius, 1, in_wall)
+    result = ostium.ffr(mask.save(tmp_path / "patch.nii"))
+    assert "sheet_cut" in result.notes and result.vessels.keys() == baseline.vessels.keys()
+    for vessel in ("LAD", "RCA"):
+        assert tightest_ffr(result, vessel) == pytest.approx(tightest_ffr(baseline, vessel), abs=0.02)
+
+
+def test_an_inlet_is_cut_past_a_wide_conus_branch(ostium):
+    capped = ostium.tree(ostium.phantom("--seed", 40054).folder / "mask.nii.gz")
+    assert [face["vessel"] for face in capped.json["faces"] if face["kind"] == "inlet"] == ["LM", "RCA"]
+
+
 def test_ectasia_takes_no_flow(ostium, mask, patient, baseline, tmp_path):
     result = ostium.ffr(
         mask.join(patient.at("RCA", 10), patient.at("RCA", 17), 3.5).save(tmp_path / "wide.nii")

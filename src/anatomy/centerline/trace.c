@@ -4,10 +4,12 @@
 
 #include "anatomy/centerline/contacts.h"
 #include "anatomy/centerline/flood.h"
+#include "anatomy/centerline/sheets.h"
 #include "base/groups.h"
 #include "base/sort.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define SPUR_MM 2.5   // a branch stands out from its parent's wall by this, and by the parent's radius
 #define COVER 1.45    // radii; covers a flattened section too
@@ -80,13 +82,6 @@ static int first_central_step(const tracer *work) {
     return step;
 }
 
-static bool is_lumen(const tracer *work, ost_vec3 position) {
-    const ost_solid *solid = work->graph->solid;
-    ost_vec3 at = v3_add(ost_lattice_locate(&solid->lattice, position), v3(0.5, 0.5, 0.5));
-    return at.y >= 0 && at.y < solid->lattice.size[1] && at.z >= 0 && at.z < solid->lattice.size[2] &&
-           ost_solid_find(solid, (int)at.x, (int)at.y + (int)at.z * solid->lattice.size[1]) >= 0;
-}
-
 // The edge of a flattened lumen stands out from the centerline as a branch does. But no wall lies between
 // the two, and the lumen is as wide further along.
 static bool is_flat_edge(const tracer *work, int step) {
@@ -102,8 +97,8 @@ static bool is_flat_edge(const tracer *work, int step) {
     for (int n = 0; n < 2 * 4 * 8;
          n++) { // a fan of places: either way along, up to 4.5 mm, and 0.8 of the way out
         int way = n % 2, far = n / 2 % 4, wide = n / 8 + 1;
-        is_flat[way] &=
-            is_lumen(work, v3_step(v3_step(axis, along, (way ? 1.5 : -1.5) * far), out, 0.1 * wide));
+        is_flat[way] &= ost_solid_holds(
+            work->graph->solid, v3_step(v3_step(axis, along, (way ? 1.5 : -1.5) * far), out, 0.1 * wide));
     }
     return is_flat[0] || is_flat[1];
 }
@@ -117,7 +112,7 @@ static bool shares_an_end(tracer *work) {
         ost_vec3 at = skeleton->nodes[end].position, across = v3_sub(corner, at);
         bool is_shared = v3_length(across) < 1.5 * FLAT_MM && ost_skeleton_degree(skeleton, end) == 1;
         for (int step = 1; step < 16 && is_shared; step++) {
-            is_shared = is_lumen(work, v3_step(at, across, step / 16.0));
+            is_shared = ost_solid_holds(work->graph->solid, v3_step(at, across, step / 16.0));
         }
         for (int node = end; is_shared && node > work->first_node && ost_skeleton_degree(skeleton, node) < 3;
              node--) {
@@ -278,7 +273,48 @@ static void spread_owners(tracer *work, const bool *is_aorta) {
     }
 }
 
-ost_status ost_trace(ost_run *run, const ost_voxel_graph *graph, const bool *is_aorta,
+// The voxels of a sheet's nodes, and the rest of it up to the vessel that it hangs from.
+static ost_status mark_sheets(const tracer *work, bool *in_sheet, ost_error *error) {
+    OST_SCRATCH(scratch);
+    const ost_skeleton *skeleton = work->skeleton;
+    const ost_voxel_graph *graph = work->graph;
+    bool *is_sheet = OST_NEW(scratch, bool, skeleton->node_count);
+    bool *in_vessel = OST_NEW(scratch, bool, graph->count),
+         *near_vessel = OST_NEW(scratch, bool, graph->count);
+    OST_CHECK_MEMORY(scratch, error);
+    OST_TRY(ost_sheets_find(graph->solid, skeleton, is_sheet, error));
+    if (!memchr(is_sheet, true, (size_t)skeleton->node_count)) {
+        return OST_OK;
+    }
+    for (int n = 0; n < skeleton->node_count; n++) {
+        const ost_node *node = &skeleton->nodes[n];
+        if (!is_sheet[n]) {
+            ost_solid_paint_ball(graph->solid, node->position, node->radius + work->spacing, in_vessel);
+            ost_solid_paint_ball(graph->solid, node->position, COVER * node->radius + work->spacing,
+                                 near_vessel);
+        }
+    }
+    int *queue = work->voxel, queued = 0;
+    for (int voxel = 0; voxel < graph->count; voxel++) {
+        in_sheet[voxel] = work->node_at[voxel] && is_sheet[work->node_at[voxel] - 1] && !in_vessel[voxel];
+        queue[queued] = voxel;
+        queued += in_sheet[voxel];
+    }
+    for (int done = 0, steps = (int)(2 * FLAT_MM / work->spacing); steps > 0; steps--) {
+        for (int end = queued; done < end; done++) {
+            for (int side = 0; side < 6; side++) {
+                int next = graph->neighbour[queue[done]][side];
+                if (next < graph->count && work->node_at[next] && !in_sheet[next] && !near_vessel[next]) {
+                    in_sheet[next] = true;
+                    queue[queued++] = next;
+                }
+            }
+        }
+    }
+    return OST_OK;
+}
+
+ost_status ost_trace(ost_run *run, const ost_voxel_graph *graph, const bool *is_aorta, bool *in_sheet,
                      ost_skeleton *skeleton) {
     OST_SCRATCH(scratch);
     tracer work = {.graph = graph,
@@ -301,5 +337,8 @@ ost_status ost_trace(ost_run *run, const ost_voxel_graph *graph, const bool *is_
     }
     spread_owners(&work, is_aorta);
     OST_TRY(smooth(skeleton, run->error));
+    if (in_sheet) {
+        OST_TRY(mark_sheets(&work, in_sheet, run->error));
+    }
     return ost_contacts_link(graph, work.node_at, skeleton, run->error);
 }

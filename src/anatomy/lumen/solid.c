@@ -171,3 +171,9 @@ void ost_solid_measure(const ost_solid *solid, double *extent, double *mean_diam
     }
     *mean_diameter = 4 * solid->voxel_count / area_by_volume;
 }
+
+bool ost_solid_holds(const ost_solid *solid, ost_vec3 position) {
+    ost_vec3 at = v3_add(ost_lattice_locate(&solid->lattice, position), v3(0.5, 0.5, 0.5));
+    return at.y >= 0 && at.y < solid->lattice.size[1] && at.z >= 0 && at.z < solid->lattice.size[2] &&
+           ost_solid_find(solid, (int)at.x, (int)at.y + (int)at.z * solid->lattice.size[1]) >= 0;
+}

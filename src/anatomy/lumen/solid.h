@@ -67,6 +67,9 @@ static inline int ost_solid_find(const ost_solid *solid, int i, int row) {
     return -1;
 }
 
+// Whether the voxel nearest to a position is in it.
+bool ost_solid_holds(const ost_solid *solid, ost_vec3 position);
+
 static inline ost_vec3 ost_solid_position(const ost_solid *solid, int i, int row) {
     int j = row % solid->lattice.size[1], k = row / solid->lattice.size[1];
     return ost_affine_apply(&solid->lattice.to_patient, i, j, k);
