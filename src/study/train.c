@@ -1,11 +1,12 @@
 // The stages of `train`.
+#include "learn/nets/predict.h"
 #include "report/training.h"
 #include "study/option_table.h"
 #include "study/study.h"
 
 static const ost_network_kind *kind_of(ost_network_choice network) {
-    (void)network;
-    return NULL;
+
+    return network == OST_NETWORK_PHYSICS ? NULL : &ost_patch_networks;
 }
 
 static ost_status write_model(const void *model, const char *path, ost_error *error) {

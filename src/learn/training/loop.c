@@ -298,6 +298,9 @@ static ost_status conclude(trainer *work, ost_training *training) {
     training->model = ost_weights_model(run->arena, weights, training->network);
     OST_APPEND(run->arena, training->model.notes, training->model.note_count,
                (ost_tensor_note){"steps", ost_arena_format(run->arena, "%d", training->best_step)});
+    OST_APPEND(run->arena, training->model.notes, training->model.note_count,
+               (ost_tensor_note){"validation_loss",
+                                 ost_arena_format(run->arena, "%.6g", best_validation(state)->loss)});
     OST_CHECK_MEMORY(run->arena, run->error);
     if (work->learner.finish) {
         OST_TRY(work->learner.finish(work->learner.self, &training->model));
