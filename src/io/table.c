@@ -85,8 +85,10 @@ static ost_match find_loosely(const ost_table *table, table_row row, const char 
     return match;
 }
 
+// A lone cell that loosely fits is a title, or a header split by the wrong delimiter.
 static bool has_name(const ost_table *table, table_row row, const char *name) {
-    return (table->is_loose ? find_loosely(table, row, name).column : find_name(table, row, name, 0)) >= 0;
+    return table->is_loose ? row.cell_count > 1 && find_loosely(table, row, name).column >= 0
+                           : find_name(table, row, name, 0) >= 0;
 }
 
 static bool is_same_header(const ost_table *table, table_row a, table_row b) {

@@ -149,10 +149,11 @@ void ost_appraisal_close(ost_document *document, const ost_appraisal *appraisal)
     ost_document_heading(document, "Notes");
     print_remarks(document, ost_json_at(result, "notes"), "note");
     ost_document_say(document, "note",
-                     "An FFR of %.2f or less is positive. Brackets hold 95%% intervals, %s.",
+                     "An FFR of %.2f or less is positive. Brackets hold 95%% intervals, %s%s.",
                      ost_number_at(result, "threshold"),
-                     json_is_true(ost_json_at(result, "clustered")) ? "clustered by patient"
-                                                                    : "with lesions taken as independent");
+                     json_is_true(ost_json_at(result, "clustered")) ? "clustered by the column "
+                                                                    : "with lesions taken as independent",
+                     ost_text_at(result, "patient_column"));
     if (document->is_page) {
         ost_document_say(
             document, "note",

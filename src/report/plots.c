@@ -196,8 +196,8 @@ static void draw_differences(ost_document *document, const void *subject) {
         }
         explain(&p, s, "", NAN);
     }
-    draw_level(&p, "Bias", a->bias.value, " stroke-width=\"1.5\"", -4);
-    bool is_tight = down(&p, a->bias.value) - down(&p, a->upper_limit.value) < 13;
+    bool is_tight = down(&p, a->bias.value) - down(&p, a->upper_limit.value) < 16;
+    draw_level(&p, "Bias", a->bias.value, " stroke-width=\"1.5\"", a->bias.value < 0 && !is_tight ? 13 : -4);
     draw_level(&p, "+1.96 SD", a->upper_limit.value, DASHED, is_tight ? -17 : -4);
     draw_level(&p, "−1.96 SD", a->lower_limit.value, DASHED, 13);
     fputs("</svg>\n", p.out);

@@ -107,7 +107,7 @@ ost_status ost_study_place_wires(ost_study *study) {
         has_wire[found.lesion] = true;
         tree->lesions[found.lesion].reading = found.point;
     }
-    return OST_OK;
+    return ost_study_vet_refinement(study);
 }
 
 static ost_status list_wires(ost_study *study, bool *has_wire) {
@@ -135,7 +135,7 @@ static const char *case_name(ost_study *study) {
         "mask\nlabel\nlabels\nseg\nsegmentation\nlumen\ncoronary\ncoronaries\nimage\nimg\nct\n"
         "ccta\ndicom\nsurface\ntree\npoints\ncenterline\ncenterlines\nleft\nright\ntruth\n"
         "truth_surface\ntruth_tree";
-    if (*study->run.options.case_name) {
+    if (*study->run.options.case_name || study->path_count == 0) {
         return study->run.options.case_name;
     }
     char *path = ost_arena_format(&study->arena, "%s", study->paths[0]),
@@ -229,10 +229,7 @@ ost_status ost_study_list_lesions(ost_study *study) {
     json_t *rows = ost_lesion_rows(&study->findings, json_object_get(study->result, "lesions"), &context);
     ost_study_add_records(study, "lesions.csv", ost_lesion_columns, rows);
     OST_CHECK_MEMORY(run->arena, run->error);
-    if (*run->options.clinical && !*run->options.refine) {
-        return ost_fail(run->error, OST_BAD_OPTION,
-                        "--clinical only serves --refine; it does not set the patient's values");
-    }
+
     return *run->options.refine ? ost_study_apply_refinement(study, context.name, context.simulation, rows)
                                 : OST_OK;
 }

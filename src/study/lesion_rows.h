@@ -4,11 +4,14 @@
 
 #include "study/study.h"
 
-// Before the solve: moves the readings of the lesions that --wire lies past.
+// Before the solve: moves the readings of the lesions that --wire lies past, and looks at --refine's model.
 ost_status ost_study_place_wires(ost_study *study);
 
 // Once the result lists the lesions: adds lesions.csv, the wires' readings and the refined values.
 ost_status ost_study_list_lesions(ost_study *study);
+
+// Finds what faults it can before a long solve is spent.
+ost_status ost_study_vet_refinement(ost_study *study);
 
 // Sets "refined_ffr" in `rows`, the lesions of case `name`, and in the result.
 ost_status ost_study_apply_refinement(ost_study *study, const char *name, const char *simulation,

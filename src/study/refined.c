@@ -149,14 +149,36 @@ static void cast_doubts(const applying *work, bool helps) {
     }
 }
 
+static ost_status open_model(ost_run *run, applying *work) {
+    const char *inner = ost_arena_format(run->arena, "%s/model.json", run->options.refine);
+    OST_CHECK_MEMORY(run->arena, run->error);
+    work->run = run;
+    work->path = access(inner, F_OK) == 0 ? inner : run->options.refine;
+    return ost_refiner_read(run->arena, work->path, &work->refiner, run->error);
+}
+
+// The other settings are only resolved by the solve.
+ost_status ost_study_vet_refinement(ost_study *study) {
+    ost_run *run = &study->run;
+    if (*run->options.clinical && !*run->options.refine) {
+        return ost_fail(run->error, OST_BAD_OPTION,
+                        "--clinical only serves --refine; it does not set the patient's values");
+    }
+    if (!*run->options.refine || run->options.model != OST_MODEL_3D) {
+        return OST_OK;
+    }
+    __attribute__((cleanup(release_applying))) applying work = {0};
+    OST_TRY(open_model(run, &work));
+    return ost_starts_with(ost_text_at(work.refiner.simulation, "settings"), "model=3d")
+               ? read_clinical(&work)
+               : check_settings(&work, study->command, "model=3d");
+}
+
 ost_status ost_study_apply_refinement(ost_study *study, const char *name, const char *simulation,
                                       json_t *rows) {
     ost_run *run = &study->run;
-    const char *inner = ost_arena_format(run->arena, "%s/model.json", run->options.refine);
-    OST_CHECK_MEMORY(run->arena, run->error);
-    __attribute__((cleanup(release_applying)))
-    applying work = {run, access(inner, F_OK) == 0 ? inner : run->options.refine, .name = name};
-    OST_TRY(ost_refiner_read(run->arena, work.path, &work.refiner, run->error));
+    __attribute__((cleanup(release_applying))) applying work = {.name = name};
+    OST_TRY(open_model(run, &work));
     OST_TRY(check_settings(&work, study->command, simulation));
     OST_TRY(read_clinical(&work));
     ost_study_add_input(study, (ost_input_file){work.path, "refinement", NULL});

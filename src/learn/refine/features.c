@@ -7,7 +7,7 @@
 #include <string.h>
 
 // A level is a feature only if several patients have it, so that no name can become one.
-enum { MOST_LEVELS = 40, FEWEST_PATIENTS_IN_LEVEL = 3, MOST_FEATURES = 500 };
+enum { MOST_LEVELS = 40, MOST_GRADES = 8, FEWEST_PATIENTS_IN_LEVEL = 3, MOST_FEATURES = 500 };
 
 typedef struct making {
     ost_run *run;
@@ -126,6 +126,18 @@ static int find_levels(const ost_cohort *cohort, int column, level *levels, doub
     return count;
 }
 
+// As in "72 kg".
+static bool has_unit(const ost_cohort *cohort, int column) {
+    char *cursor = "";
+    for (int row = 0; row < cohort->row_count && !*cursor; row++) {
+        cursor = (char *)ost_cohort_text(cohort, column, row);
+    }
+    size_t digits = strspn(cursor, "0123456789.,");
+    const char *unit = ost_skip_space(cursor + digits);
+    return digits > 0 && ost_lower(*unit) >= 'a' && ost_lower(*unit) <= 'z' &&
+           strcspn(unit, "0134 ") == strlen(unit);
+}
+
 static ost_status add_levels(const making *work, ost_feature feature) {
     ost_arena *arena = work->run->arena;
     const int rows = work->cohort->row_count;
@@ -133,6 +145,10 @@ static ost_status add_levels(const making *work, ost_feature feature) {
     double *level_of = OST_NEW(arena, double, rows);
     OST_CHECK_MEMORY(arena, work->run->error);
     int count = find_levels(work->cohort, feature.column, levels, level_of), before = work->features->count;
+    if ((count == 0 || count > MOST_GRADES) && has_unit(work->cohort, feature.column) &&
+        !work->is_categorical[feature.column]) {
+        return add_number(work, feature); // which names the cell
+    }
     feature.levels = "";
     for (int l = 0; l < count && feature.levels; l++) {
         if (levels[l].patient_count == FEWEST_PATIENTS_IN_LEVEL) {
@@ -185,13 +201,16 @@ static ost_status bar_leak(const making *work, int column, const char *reason) {
     if (!reason || work->features->barred[column]) {
         return OST_OK;
     }
+    const char *remedy = reason == ost_leak_in_name(name) ? " If that is not so, rename it." : "";
     if (work->is_asked[column]) {
         return ost_bad_file(run->error, ost_table_path(work->cohort->tables[0]),
-                            "the column %s cannot be a feature: %s. Take it out of --features", name, reason);
+                            "the column %s cannot be a feature: %s. Take it out of --features.%s", name,
+                            reason, remedy);
     }
     work->features->barred[column] = reason;
     if (column != work->cohort->measured) {
-        ost_remark_add(run, OST_WARNING, "leak_barred", "Column %.80s is not used: %s.", name, reason);
+        ost_remark_add(run, OST_WARNING, "leak_barred", "Column %.80s is not used: %s.%s", name, reason,
+                       remedy);
     }
     return OST_OK;
 }

@@ -8,6 +8,15 @@
 
 enum { CANDIDATES = 24, MOST_GOOD = 25 };
 
+const ost_range ost_paper_ranges[] = {{"trees", 350, 450, true, false},
+                                      {"grey_zone_weight", 4, 7, false, false},
+                                      {"depth", 7, 9, true, false},
+                                      {"learning_rate", 0.01, 0.03, false, false}};
+const ost_range ost_small_ranges[] = {{"trees", 20, 100, true, false},
+                                      {"grey_zone_weight", 1, 7, false, true},
+                                      {"depth", 1, 4, true, false},
+                                      {"learning_rate", 0.02, 0.3, false, true}};
+
 // On the range scaled to [0, 1]. The last kernel is the prior.
 typedef struct density {
     int count;

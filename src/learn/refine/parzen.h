@@ -15,6 +15,9 @@ typedef struct ost_range {
     bool is_whole, is_logarithmic;
 } ost_range;
 
+// The paper's Table 1, and trees that a hundred rows can fill.
+extern const ost_range ost_paper_ranges[OST_PARAMETERS], ost_small_ranges[OST_PARAMETERS];
+
 typedef struct ost_trial {
     double at[OST_PARAMETERS], loss;
 } ost_trial;

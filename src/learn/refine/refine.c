@@ -9,19 +9,6 @@
 
 enum { PAPER_FEATURES = 3, NESTED_FEATURES = 5 };
 
-static const ost_range ranges[][OST_PARAMETERS] = {
-    // A hundred rows cannot fill deeper trees.
-    [OST_RANGES_SMALL] = {{"trees", 20, 100, true, false},
-                          {"grey_zone_weight", 1, 7, false, true},
-                          {"depth", 1, 4, true, false},
-                          {"learning_rate", 0.02, 0.3, false, true}},
-    // Its Table 1.
-    [OST_RANGES_PAPER] = {{"trees", 350, 450, true, false},
-                          {"grey_zone_weight", 4, 7, false, false},
-                          {"depth", 7, 9, true, false},
-                          {"learning_rate", 0.01, 0.03, false, false}},
-};
-
 // One split, and where its results go.
 typedef struct round_plan {
     ost_split split;
@@ -161,13 +148,14 @@ static ost_status pose(ost_run *run, const ost_cohort *cohort, const ost_feature
     int usual = is_paper ? PAPER_FEATURES : *options->features ? features->count : NESTED_FEATURES;
     options->feature_count =
         ost_min_int(options->feature_count ? options->feature_count : usual, features->count);
-    *problem = (ost_problem){cohort,
-                             *features,
-                             .ranges = ranges[options->ranges],
-                             .trial_count = options->trials,
-                             .fold_count = options->folds,
-                             .kept_count = options->feature_count,
-                             .keeps_ffr = !is_paper && features->has_ffr};
+    *problem =
+        (ost_problem){cohort,
+                      *features,
+                      .ranges = options->ranges == OST_RANGES_PAPER ? ost_paper_ranges : ost_small_ranges,
+                      .trial_count = options->trials,
+                      .fold_count = options->folds,
+                      .kept_count = options->feature_count,
+                      .keeps_ffr = !is_paper && features->has_ffr};
     return ost_module_load(&module, (void **)&problem->boost, run->error);
 }
 

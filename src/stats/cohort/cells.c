@@ -97,14 +97,14 @@ static const char among_fractions[] = "looks like a percentage among fractions; 
 // A skewed quantity has values all the way up. A change of scale leaves a gap between 1 and 10.
 ost_status ost_cells_numbers(const ost_run *run, const ost_table_cell *cells, int count, double *values) {
     int known = 0, fractions = 0, percentages = 0, a_fraction = 0, a_percentage = 0, ends = 0;
-    for (int i = count - 1; i >= 0; i--) {
+    for (int i = 0; i < count; i++) {
         OST_TRY(ost_cell_number(run, cells[i], &values[i]));
         known += !isnan(values[i]);
         ends += values[i] == 0 || values[i] == 1;
         if (values[i] > 0 && values[i] < 1) {
-            fractions++, a_fraction = i;
+            a_fraction = fractions++ ? a_fraction : i;
         } else if (values[i] >= 10 && values[i] <= 100) {
-            percentages++, a_percentage = i;
+            a_percentage = percentages++ ? a_percentage : i;
         }
     }
     if (fractions == 0 || percentages == 0 || fractions + percentages + ends < known) {

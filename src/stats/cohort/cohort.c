@@ -118,17 +118,18 @@ static ost_status read_input(ost_run *run, const char *path, const char *const *
                : status;
 }
 
-// A line such as "Mean" under a spreadsheet's data is no lesion.
-static bool is_summary(const ost_table *table, int row) {
+// A line such as "Mean" under a spreadsheet's data is no lesion. "SD" or "Max" alone may be a patient.
+static bool is_summary(const ost_table *table, int row, bool follows_one) {
     const char *first = "";
     for (int column = 0; !*first && column < ost_table_column_count(table); column++) {
         first = ost_table_text(table, row, column);
     }
     char word[32];
     snprintf(word, sizeof word, "%.*s", (int)strcspn(first, ":("), first);
-    return ost_is_listed("mean\naverage\navg\nmedian\ntotal\ntotals\ngrand total\nsum\nsd\nstd\nstdev\n"
-                         "standard deviation\nmin\nmax\ncount",
-                         ost_trim(word));
+    return ost_is_listed(
+               "mean\naverage\nmedian\ntotal\ntotals\ngrand total\nsubtotal\nsum\nstdev\nstandard deviation",
+               ost_trim(word)) ||
+           (follows_one && ost_is_listed("avg\nsd\nstd\nmin\nmax\ncount\nn", ost_trim(word)));
 }
 
 // Where a table's column goes: under an earlier table's of the same name, or into a new one.
@@ -173,8 +174,10 @@ static ost_status stack_table(ost_run *run, const ost_table *table, const char *
                                                 is_taken, capacity);
     }
     OST_CHECK_MEMORY(run->arena, run->error);
+    bool sums_up = false;
     for (int row = 0; row < ost_table_row_count(table); row++) {
-        if (is_summary(table, row)) {
+        sums_up = is_summary(table, row, sums_up);
+        if (sums_up) {
             ost_remark_add(run, OST_NOTE, "summary_row", "Line %d sums up the others, and was passed over.",
                            ost_table_line(table, row));
             continue;
@@ -249,21 +252,13 @@ static ost_status number_patients(ost_run *run, ost_cohort *cohort) {
     json_auto_t *numbers = json_object();
     cohort->patient_of = OST_NEW(run->arena, int, cohort->row_count);
     OST_CHECK_MEMORY(run->arena, run->error);
-    int unnamed = 0, first_line = 0;
+
     for (int row = 0; row < cohort->row_count; row++) {
         ost_key key = ost_key_of_case(ost_cohort_text(cohort, cohort->patient, row));
         const json_t *known = *key.text ? json_object_get(numbers, key.text) : NULL;
         cohort->patient_of[row] = known ? (int)json_integer_value(known) : cohort->patient_count++;
         run->arena->failed |=
             json_object_set_new_nocheck(numbers, key.text, json_integer(cohort->patient_of[row])) != 0;
-        ost_table_cell cell = cohort->columns[cohort->predicted].cells[row];
-        first_line = !*key.text && unnamed++ == 0 ? ost_table_line(cell.table, cell.row) : first_line;
-    }
-    if (unnamed && cohort->patient >= 0) {
-        ost_remark_add(
-            run, OST_WARNING, "patient_missing",
-            "Rows with nothing in column %.80s count as patients of their own: %d, from line %d on.",
-            cohort->columns[cohort->patient].name, unnamed, first_line);
     }
     OST_CHECK_MEMORY(run->arena, run->error);
     return OST_OK;
