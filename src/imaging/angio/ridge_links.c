@@ -1,0 +1,240 @@
+// Measures the chains, and bridges each end to whatever it may lead to: a parent, the far side of a crossing,
+// or the far side of a lesion too tight to see.
+#include "base/sort.h"
+#include "imaging/angio/camera.h"
+#include "imaging/angio/profile.h"
+#include "imaging/angio/ridges.h"
+
+#define USUAL_BLUR_MM 0.27
+#define LONGEST_BRIDGE_MM 14.0
+#define DEAREST_BRIDGE 17.0
+#define SURE_BRIDGE 4.5 // an end with a cheaper one is no tip
+#define EDGE_MM 5.0     // an end this near the frame's edge leaves it
+enum { BRIDGES_PER_END = 4, SHORTEST_CATHETER = 20 };
+
+static void join(ost_ridges *ridges, int a, int b) {
+    ridges->points[a].links[ridges->points[a].link_count++] = b;
+    ridges->points[b].links[ridges->points[b].link_count++] = a;
+}
+
+static bool is_at_edge(const ost_ridges *ridges, ost_vec3 place) {
+    for (int d = 0; d < 4; d++) {
+        ost_vec3 beyond = v3_step(place, v3(cos(d * M_PI_2), sin(d * M_PI_2), 0), EDGE_MM / ridges->pixel_mm);
+        if (!ost_plane_holds(&ridges->hidden, beyond) || ost_plane_at(&ridges->hidden, beyond) > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static double median_of_three(double a, double b, double c) {
+    return ost_clamp(b, ost_min(a, c), ost_max(a, c));
+}
+
+static void measure(ost_ridges *ridges, ost_chain *chain, const ost_chords *chords) {
+    ost_ridge_point *points = ridges->points;
+    double mm = ridges->pixel_mm;
+    for (int p = chain->first; p <= chain->last; p++) {
+        ost_ridge_point *point = &points[p];
+        point->along = v3_unit(
+            v3_sub(points[ost_min_int(p + 2, chain->last)].place, points[ost_max_int(p - 2, chain->first)].place));
+        ost_cut cut;
+        double radius = point->radius_mm / mm;
+        ost_cut_take(&ridges->darkness, point->place, point->along, 0.4 / mm, 1.3 * radius + 1.1 / mm, &cut);
+        double depth = ost_max(cut.values[cut.reach], 1e-4), density = depth / (2 * radius);
+        ost_bar bar = ost_bar_fit_to(&cut, chords, (ost_bar){0, radius, density},
+                                     (ost_bar){0.2 / mm, 0.3 * radius, 0.3 * density}, ost_square(0.06 * depth), 4)
+                          .bar;
+        point->radius_mm = bar.radius * mm;
+        point->density = bar.density / mm;
+        if (p > chain->first) {
+            join(ridges, p - 1, p);
+        }
+    }
+    ost_ridge_point before = points[chain->first];
+    for (ost_ridge_point *point = points + chain->first + 1; point < points + chain->last; point++) {
+        ost_ridge_point old = *point;
+        point->radius_mm = median_of_three(before.radius_mm, old.radius_mm, point[1].radius_mm);
+        point->density = median_of_three(before.density, old.density, point[1].density);
+        before = old;
+    }
+    chain->leaves_frame = is_at_edge(ridges, points[chain->first].place) || is_at_edge(ridges, points[chain->last].place);
+}
+
+// Ribs, and tubes that hold no contrast, are fainter than a filled vessel of their width.
+static void weigh(ost_arena *scratch, ost_ridges *ridges) {
+    double *densities = OST_NEW(scratch, double, ridges->count), *strengths = OST_NEW(scratch, double, ridges->count);
+    if (scratch->failed) {
+        return;
+    }
+    for (int p = 0; p < ridges->count; p++) {
+        strengths[p] = ridges->points[p].worth;
+    }
+    double strong = ost_quantile(strengths, ridges->count, 0.9) / 3;
+    int count = 0;
+    for (int p = 0; p < ridges->count; p++) {
+        densities[count] = ridges->points[p].density;
+        count += ridges->points[p].worth >= strong;
+    }
+    ridges->density = ost_quantile(densities, count, 0.45);
+    for (ost_ridge_point *point = ridges->points; point < ridges->points + ridges->count; point++) {
+        point->worth = ost_clamp(0.3 + point->worth / 4, 0, 1) *
+                       ost_clamp((point->density / ridges->density - 0.25) / 0.35, 0, 1);
+    }
+}
+
+// For one point of a bridge whose ends are this dark.
+static double bridge_toll(const ost_ridges *ridges, ost_vec3 place, double expected) {
+    double here = 0;
+    for (int d = 0; d < 4; d++) {
+        here += ost_plane_at(&ridges->darkness, v3_step(place, v3(d & 1 ? 1 : -1, d & 2 ? 1 : -1, 0), 0.7)) / 4;
+    }
+    return 0.1 + 1.1 * ost_clamp(1.15 - here / (0.7 * expected), 0, 1);
+}
+
+typedef struct bridge {
+    int from, to, spans;
+    double cost, expected;
+} bridge;
+
+static ost_vec3 pier(const ost_ridges *ridges, const bridge *way, int span) {
+    return v3_lerp(ridges->points[way->from].place, ridges->points[way->to].place, (double)span / way->spans);
+}
+
+static bridge survey(const ost_ridges *ridges, int from, ost_vec3 outward, int to) {
+    const ost_ridge_point *start = &ridges->points[from], *end = &ridges->points[to];
+    const ost_chain *chain = &ridges->chains[end->chain];
+    ost_vec3 span = v3_sub(end->place, start->place), along = v3_unit(span);
+    double mm = v3_length(span) * ridges->pixel_mm;
+    bridge way = {from, to, ost_max_int((int)lround(mm / OST_RIDGE_STEP_MM), 1), INFINITY,
+                  2 * ost_min(start->density * start->radius_mm, end->density * end->radius_mm)};
+    if (mm > LONGEST_BRIDGE_MM || (end->chain == start->chain && fabs((double)to - from) < 2 * way.spans + 6)) {
+        return way;
+    }
+    double onward = to == chain->first ? v3_dot(along, end->along) : to == chain->last ? -v3_dot(along, end->along) : 0.7;
+    way.cost = 0.2 * mm + (1 - v3_dot(along, outward)) * (2 + mm) + 2 * (1 - onward);
+    for (int s = 1; s < way.spans && way.cost < DEAREST_BRIDGE; s++) {
+        way.cost += bridge_toll(ridges, pier(ridges, &way, s), way.expected);
+    }
+    return way;
+}
+
+static void build(ost_arena *arena, ost_ridges *ridges, const bridge *way) {
+    if (ridges->points[way->from].link_count == OST_MOST_LINKS ||
+        ridges->points[way->to].link_count == OST_MOST_LINKS || ridges->count + way->spans > OST_MOST_RIDGE_POINTS) {
+        return;
+    }
+    int last = way->from;
+    for (int s = 1; s < way->spans; s++) {
+        ost_vec3 place = pier(ridges, way, s);
+        OST_APPEND(arena, ridges->points, ridges->count,
+                   (ost_ridge_point){.place = place,
+                                     .along = v3_unit(v3_sub(place, ridges->points[last].place)),
+                                     .radius_mm = ost_min(ridges->points[way->from].radius_mm,
+                                                          ridges->points[way->to].radius_mm),
+                                     .density = ridges->density,
+                                     .toll = bridge_toll(ridges, place, way->expected),
+                                     .chain = -1});
+        if (arena->failed) {
+            return;
+        }
+        join(ridges, last, ridges->count - 1);
+        last = ridges->count - 1;
+    }
+    join(ridges, last, way->to);
+}
+
+// The cheapest bridges from one end, each to a different chain.
+static void plan_bridges(ost_ridges *ridges, int end, int way, bridge *chosen) {
+    for (int b = 0; b < BRIDGES_PER_END; b++) {
+        chosen[b] = (bridge){.to = -1, .cost = DEAREST_BRIDGE};
+    }
+    for (const ost_chain *chain = ridges->chains; chain < ridges->chains + ridges->chain_count; chain++) {
+        bridge best = {.cost = INFINITY};
+        for (int to = chain->first; to <= chain->last; to++) {
+            bridge new = survey(ridges, end, v3_scale(ridges->points[end].along, way), to);
+            best = new.cost < best.cost ? new : best;
+        }
+        for (int b = 0; b < BRIDGES_PER_END; b++) {
+            bridge old = chosen[b];
+            chosen[b] = best.cost < old.cost ? best : old;
+            best = best.cost < old.cost ? old : best;
+        }
+    }
+    for (int p = 0; p < 3; p++) {
+        ridges->points[end - way * p].is_tip |=
+            chosen[0].cost > SURE_BRIDGE && !is_at_edge(ridges, ridges->points[end].place);
+    }
+}
+
+void ost_ridges_link(ost_arena *arena, ost_ridges *ridges) {
+    OST_SCRATCH(scratch);
+    ost_chords chords = ost_chords_make(scratch, USUAL_BLUR_MM / ridges->pixel_mm);
+    int count = 2 * BRIDGES_PER_END * ridges->chain_count;
+    bridge *bridges = OST_NEW(scratch, bridge, count);
+    for (int c = 0; c < ridges->chain_count && !scratch->failed; c++) {
+        measure(ridges, &ridges->chains[c], &chords);
+    }
+    if (ridges->count > 0) {
+        weigh(scratch, ridges);
+    }
+    arena->failed |= scratch->failed;
+    for (ptrdiff_t e = 0; e < count / BRIDGES_PER_END && !arena->failed; e++) {
+        plan_bridges(ridges, e & 1 ? ridges->chains[e / 2].last : ridges->chains[e / 2].first, e & 1 ? 1 : -1,
+                     bridges + e * BRIDGES_PER_END);
+    }
+    for (int b = 0; b < count && !arena->failed; b++) {
+        bool is_built = bridges[b].to < 0;
+        for (int old = 0; old < b && !is_built; old++) {
+            is_built = bridges[old].from == bridges[b].to && bridges[old].to == bridges[b].from;
+        }
+        if (!is_built) {
+            build(arena, ridges, &bridges[b]);
+        }
+    }
+}
+
+// How far from an end the width stays that of the first stretch, in points.
+static int even_length(const ost_ridges *ridges, const ost_chain *chain, int way, double *radius_mm) {
+    const ost_ridge_point *end = &ridges->points[way > 0 ? chain->first : chain->last];
+    double radii[SHORTEST_CATHETER];
+    int length = 0, count = chain->last - chain->first + 1;
+    if (count < SHORTEST_CATHETER || !is_at_edge(ridges, end->place)) {
+        return 0;
+    }
+    for (ptrdiff_t p = 0; p < SHORTEST_CATHETER; p++) {
+        radii[p] = end[way * p].radius_mm;
+    }
+    *radius_mm = ost_quantile(radii, SHORTEST_CATHETER, 0.5);
+    for (ptrdiff_t p = 0; p < count && p < length + 5; p++) {
+        length += fabs(end[way * p].radius_mm / *radius_mm - 1) < 0.12 && end[way * p].worth > 0.3;
+    }
+    return length;
+}
+
+int ost_ridges_catheter(const ost_ridges *ridges, double *diameter_mm) {
+    int best = -1;
+    double most = 0;
+    for (int e = 0; e < 2 * ridges->chain_count; e++) {
+        const ost_chain *chain = &ridges->chains[e / 2];
+        double radius = 0, length = even_length(ridges, chain, e & 1 ? -1 : 1, &radius);
+        // It comes down the aorta, while vessels leave at the sides and the bottom.
+        double row = ridges->points[e & 1 ? chain->last : chain->first].place.y / ridges->darkness.height;
+        if (length >= 0.8 * SHORTEST_CATHETER && length * radius * (0.6 - row) > most) {
+            most = length * radius * (0.6 - row);
+            best = e / 2;
+            *diameter_mm = 2 * radius;
+        }
+    }
+    return best;
+}
+
+int ost_ridges_nearest(const ost_ridges *ridges, ost_vec3 place) {
+    int best = -1;
+    for (int p = 0; p < ridges->count && ridges->points[p].chain >= 0; p++) {
+        best = best < 0 || v3_distance(ridges->points[p].place, place) < v3_distance(ridges->points[best].place, place)
+                   ? p
+                   : best;
+    }
+    return best;
+}
