@@ -1,0 +1,315 @@
+// Dijkstra's search over pairs of ridge points. A step moves on in one view or both, so a path is a dynamic
+// time warping of two 2D paths along the epipolar lines.
+#include "imaging/angio/grow.h"
+
+#include <string.h>
+
+#define STEP_COST 0.05
+#define SHARED_COST 0.25 // for a point that another branch has
+#define TURN_COST 4.0    // for a right angle
+#define JUMP_COST 0.7    // for leaving a chain
+#define BRANCH_COST 7.0
+#define TIP_GAIN 5.0   // where the vessel ends in both views
+#define PATIENCE 26.0  // how far a path may fall below its best
+#define ONE_SIDED 4.0  // a branch gains at most so many times what it does in its poorer view
+#define ANCHOR_COST 4.0 // per mm from the place
+#define END_MM 4.0     // nothing goes on this near an end that the user marked
+
+typedef struct label {
+    int point[2], before[2];
+    int from;     // a pair, or -1 - the match that the path leaves
+    int spent[2]; // the chain on which it has turned back, where nothing is new, or -2
+    int search;   // in which it was last reached; negative once settled, and 0 never
+    float cost, gain[2], peak;
+    bool is_barred;
+} label;
+
+typedef struct queued {
+    float cost;
+    int pair;
+} queued;
+
+typedef struct grower {
+    ost_arena *arena, *scratch;
+    const ost_pairing *pairing;
+    ost_matches *matches;
+    label *labels;     // [pairing->count]
+    bool *is_taken[2]; // by point
+    int search, queue_count, settled_count;
+    queued *queue; // a binary heap
+    int *settled;
+} grower;
+
+static void push(grower *work, queued item) {
+    int i = work->queue_count;
+    if (i == 4 * work->pairing->count) { // far more than a search holds at once
+        return;
+    }
+    for (work->queue_count++; i > 0 && work->queue[(i - 1) / 2].cost > item.cost; i = (i - 1) / 2) {
+        work->queue[i] = work->queue[(i - 1) / 2];
+    }
+    work->queue[i] = item;
+}
+
+static int pop(grower *work) {
+    queued *queue = work->queue, last = queue[--work->queue_count];
+    int top = queue[0].pair, i = 0;
+    for (int child = 1; child < work->queue_count; i = child, child = 2 * i + 1) {
+        child += child + 1 < work->queue_count && queue[child + 1].cost < queue[child].cost;
+        if (queue[child].cost >= last.cost) {
+            break;
+        }
+        queue[i] = queue[child];
+    }
+    queue[i] = last;
+    return top;
+}
+
+static double gain_of(const label *at) {
+    return ost_min(at->gain[0] + at->gain[1], ONE_SIDED * ost_min(at->gain[0], at->gain[1]));
+}
+
+// One view's part of a step. The first is to stay.
+typedef struct move {
+    int point, before, spent;
+    float cost, gain;
+} move;
+
+static int list_moves(const grower *work, const label *at, int view, move *moves) {
+    const ost_ridge_point *points = work->pairing->ridges[view]->points, *here = &points[at->point[view]];
+    int before = at->before[view];
+    ost_vec3 heading = before < 0 ? v3(0, 0, 0) : v3_unit(v3_sub(here->place, points[before].place));
+    moves[0] = (move){at->point[view], before, at->spent[view], 0, 0};
+    for (int l = 0; l < here->link_count; l++) {
+        int to = here->links[l], chain = points[to].chain;
+        int spent = to == before || at->spent[view] == chain ? chain : chain < 0 ? at->spent[view] : -2;
+        double turn = before < 0 ? 0 : 1 - v3_dot(heading, v3_unit(v3_sub(points[to].place, here->place)));
+        bool is_new = !work->is_taken[view][to] && spent != chain;
+        moves[l + 1] = (move){to, at->point[view], spent,
+                              (float)(STEP_COST + TURN_COST * turn + points[to].toll + (is_new ? 0 : SHARED_COST) +
+                                      (here->chain >= 0 && chain != here->chain ? JUMP_COST : 0)),
+                              is_new ? (float)points[to].worth : 0};
+    }
+    return here->link_count + 1;
+}
+
+static void expand(grower *work, int pair) {
+    const label *at = &work->labels[pair];
+    move first[OST_MOST_LINKS + 1], second[OST_MOST_LINKS + 1];
+    int counts[] = {list_moves(work, at, 0, first), list_moves(work, at, 1, second)};
+    for (int i = 0; i < counts[0]; i++) {
+        for (int j = i == 0; j < counts[1]; j++) {
+            const move *a = &first[i], *b = &second[j];
+            int next = ost_pair_index(work->pairing, a->point, b->point);
+            if (next < 0 || work->labels[next].search == -work->search || work->labels[next].is_barred) {
+                continue;
+            }
+            label *to = &work->labels[next];
+            float cost = at->cost + a->cost + b->cost +
+                         (float)((i && j ? 2 : 1.15) * ost_pair_cost(work->pairing, a->point, b->point));
+            if (to->search != work->search || cost < to->cost) {
+                *to = (label){{a->point, b->point}, {a->before, b->before}, pair, {a->spent, b->spent},
+                              work->search, cost, {at->gain[0] + a->gain, at->gain[1] + b->gain}, at->peak, false};
+                to->peak = (float)ost_max(to->peak, gain_of(to) - cost);
+                push(work, (queued){cost, next});
+            }
+        }
+    }
+}
+
+static void search(grower *work, double patience) {
+    work->search++;
+    work->settled_count = 0;
+    for (int m = 0; m < work->matches->count; m++) {
+        const ost_match *match = &work->matches->at[m];
+        int pair = ost_pair_index(work->pairing, match->point[0], match->point[1]);
+        if (!work->labels[pair].is_barred) {
+            work->labels[pair] = (label){{match->point[0], match->point[1]}, {match->before[0], match->before[1]},
+                                         -1 - m, {-2, -2}, .search = work->search};
+            push(work, (queued){0, pair});
+        }
+    }
+    while (work->queue_count > 0) {
+        int pair = pop(work);
+        label *at = &work->labels[pair];
+        if (at->search > 0) {
+            at->search = -work->search;
+            work->settled[work->settled_count++] = pair;
+            if (gain_of(at) - at->cost > at->peak - patience) {
+                expand(work, pair);
+            }
+        }
+    }
+}
+
+static void take(grower *work, const ost_match *match) {
+    work->is_taken[0][match->point[0]] = work->is_taken[1][match->point[1]] = true;
+    OST_APPEND(work->arena, work->matches->at, work->matches->count, *match);
+}
+
+static double value_of(const grower *work, const label *at) {
+    const ost_ridge_point *a = &work->pairing->ridges[0]->points[at->point[0]],
+                          *b = &work->pairing->ridges[1]->points[at->point[1]];
+    return gain_of(at) - at->cost - BRANCH_COST + (a->is_tip && b->is_tip ? ost_min(TIP_GAIN, gain_of(at) / 6) : 0);
+}
+
+static void add_branch(grower *work, int end, bool is_hinted) {
+    ost_matches *matches = work->matches;
+    const label *labels = work->labels;
+    int length = 0, pair = end, *path = work->settled;
+    for (; labels[pair].from >= 0; pair = labels[pair].from) {
+        path[length++] = pair;
+    }
+    ost_growth branch = {matches->count, matches->count + length - 1, gain_of(&labels[end]), labels[end].cost,
+                         value_of(work, &labels[end]), is_hinted, false};
+    for (int parent = -1 - labels[pair].from, i = length - 1; i >= 0; i--, parent = matches->count - 1) {
+        const label *at = &labels[path[i]];
+        take(work, &(ost_match){{at->point[0], at->point[1]}, {at->before[0], at->before[1]}, parent, matches->branch_count});
+    }
+    if (length > 0) {
+        matches->branches[matches->branch_count++] = branch;
+        matches->value += branch.value;
+    }
+}
+
+static double anchor_distance(const ost_pairing *pairing, const ost_anchor *anchor, const int point[2]) {
+    double mm = 0;
+    for (int view = 0; view < 2; view++) {
+        const ost_ridges *ridges = pairing->ridges[view];
+        mm += anchor->is_in[view] ? v3_distance(ridges->points[point[view]].place, anchor->place[view]) * ridges->pixel_mm : 0;
+    }
+    return mm;
+}
+
+static void pair_at(const ost_pairing *pairing, int a, int pair, int point[2]) {
+    point[0] = a;
+    point[1] = pairing->ranked[pairing->lowest[a] + pair - pairing->start[a]];
+}
+
+void ost_anchor_pair(const ost_pairing *pairing, const ost_anchor *anchor, int pair[2]) {
+    double least = INFINITY;
+    pair[0] = pair[1] = -1;
+    for (int a = 0; a < pairing->ridges[0]->count; a++) {
+        for (int p = pairing->start[a], point[2]; p < pairing->start[a + 1]; p++) {
+            pair_at(pairing, a, p, point);
+            double distance = anchor_distance(pairing, anchor, point) + ost_pair_cost(pairing, a, point[1]);
+            if (distance < least) {
+                least = distance;
+                memcpy(pair, point, sizeof point);
+            }
+        }
+    }
+}
+
+static void bar_end(const grower *work, const ost_anchor *end) {
+    for (int a = 0; a < work->pairing->ridges[0]->count; a++) {
+        for (int p = work->pairing->start[a], point[2]; p < work->pairing->start[a + 1]; p++) {
+            pair_at(work->pairing, a, p, point);
+            work->labels[p].is_barred |= anchor_distance(work->pairing, end, point) < END_MM * (end->is_in[0] + end->is_in[1]);
+        }
+    }
+}
+
+// The cheapest first, so that a far one is reached by way of those before it.
+static void reach_anchors(grower *work, const ost_grow_plan *plan) {
+    bool *is_reached = OST_NEW(work->scratch, bool, plan->anchor_count);
+    for (int round = 0; is_reached && round < plan->anchor_count && work->matches->branch_count < OST_MOST_BRANCHES; round++) {
+        search(work, INFINITY);
+        int chosen = -1, end = -1;
+        double least = INFINITY;
+        for (int k = 0; k < plan->anchor_count; k++) {
+            double lowest = INFINITY, nearest = INFINITY;
+            int best = -1;
+            for (int s = 0; s < work->settled_count && !is_reached[k]; s++) {
+                const label *at = &work->labels[work->settled[s]];
+                double distance = anchor_distance(work->pairing, &plan->anchors[k], at->point),
+                       cost = at->cost + ANCHOR_COST * ost_square(distance);
+                nearest = cost < lowest ? distance : nearest;
+                best = cost < lowest ? work->settled[s] : best;
+                lowest = ost_min(cost, lowest);
+            }
+            if (lowest < least && nearest < 3 * END_MM) {
+                least = lowest;
+                chosen = k;
+                end = best;
+            }
+        }
+        if (chosen < 0) {
+            return;
+        }
+        is_reached[chosen] = true;
+        add_branch(work, end, true);
+        if (plan->anchors[chosen].is_end) {
+            bar_end(work, &plan->anchors[chosen]);
+        }
+    }
+}
+
+static void follow_rival(grower *work, const ost_grow_plan *plan) {
+    const ost_matches *rival = plan->rival;
+    const ost_growth *barred = &rival->branches[plan->barred];
+    for (int m = 1; m < barred->first; m++) {
+        take(work, &rival->at[m]);
+    }
+    for (int b = 0; b < plan->barred; b++) {
+        work->matches->value += rival->branches[b].value;
+        work->matches->branches[work->matches->branch_count++] = rival->branches[b];
+    }
+    for (int m = barred->last - (barred->last - barred->first) / 3; m <= barred->last; m++) {
+        for (int other = barred->first; other <= barred->last; other++) {
+            for (int view = 0; view < 2; view++) {
+                int pair = ost_pair_index(work->pairing, rival->at[view ? m : other].point[0], rival->at[view ? other : m].point[1]);
+                if (pair >= 0) {
+                    work->labels[pair].is_barred = true;
+                }
+            }
+        }
+    }
+    for (int k = 0; k < plan->anchor_count; k++) {
+        if (plan->anchors[k].is_end) {
+            bar_end(work, &plan->anchors[k]);
+        }
+    }
+}
+
+static int best_end(const grower *work) {
+    int best = -1;
+    double most = 0;
+    for (int s = 0; s < work->settled_count; s++) {
+        const label *at = &work->labels[work->settled[s]];
+        if (!work->is_taken[0][at->point[0]] && !work->is_taken[1][at->point[1]] && value_of(work, at) > most) {
+            most = value_of(work, at);
+            best = work->settled[s];
+        }
+    }
+    return best;
+}
+
+void ost_matches_grow(ost_arena *arena, const ost_pairing *pairing, const ost_grow_plan *plan,
+                      ost_matches *matches) {
+    OST_SCRATCH(scratch);
+    *matches = (ost_matches){0};
+    grower work = {.arena = arena,
+                   .scratch = scratch,
+                   .pairing = pairing,
+                   .matches = matches,
+                   .labels = OST_NEW(scratch, label, pairing->count),
+                   .is_taken = {OST_NEW(scratch, bool, pairing->ridges[0]->count), OST_NEW(scratch, bool, pairing->ridges[1]->count)},
+                   .queue = ost_arena_resize(scratch, NULL, 4 * (size_t)pairing->count + 1, sizeof(queued)),
+                   .settled = OST_NEW(scratch, int, pairing->count)};
+    arena->failed |= scratch->failed;
+    if (arena->failed || plan->root[0] < 0) {
+        return;
+    }
+    take(&work, &(ost_match){{plan->root[0], plan->root[1]}, {-1, -1}, -1, 0});
+    (plan->rival ? follow_rival : reach_anchors)(&work, plan);
+    while (matches->branch_count < OST_MOST_BRANCHES && !arena->failed) {
+        search(&work, PATIENCE);
+        int end = best_end(&work);
+        if (end < 0) {
+            break;
+        }
+        add_branch(&work, end, false);
+    }
+    arena->failed |= scratch->failed;
+}
