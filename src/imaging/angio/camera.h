@@ -42,6 +42,11 @@ static inline ost_vec3 ost_ray(const ost_camera *camera, ost_vec3 place) {
                            off.y));
 }
 
+// From mm to the right, down and along the axis, to LPS.
+static inline ost_vec3 ost_camera_offset(const ost_camera *camera, ost_vec3 own) {
+    return v3_step(v3_step(v3_scale(camera->right, own.x), camera->down, own.y), camera->axis, own.z);
+}
+
 // A quarter turn in the frame.
 static inline ost_vec3 ost_across(ost_vec3 along) {
     return v3(-along.y, along.x, 0);

@@ -2,6 +2,8 @@
 // time warping of two 2D paths along the epipolar lines.
 #include "imaging/angio/grow.h"
 
+#include "base/heap.h"
+
 #include <string.h>
 
 #define STEP_COST 0.05
@@ -14,6 +16,7 @@
 #define ONE_SIDED 4.0  // a branch gains at most so many times what it does in its poorer view
 #define ANCHOR_COST 4.0 // per mm from the place
 #define END_MM 4.0     // nothing goes on this near an end that the user marked
+enum { QUEUED_PER_PAIR = 4 }; // far more than a search holds at once
 
 typedef struct label {
     int point[2], before[2];
@@ -24,11 +27,6 @@ typedef struct label {
     bool is_barred;
 } label;
 
-typedef struct queued {
-    float cost;
-    int pair;
-} queued;
-
 typedef struct grower {
     ost_arena *arena, *scratch;
     const ost_pairing *pairing;
@@ -36,33 +34,14 @@ typedef struct grower {
     label *labels;     // [pairing->count]
     bool *is_taken[2]; // by point
     int search, queue_count, settled_count;
-    queued *queue; // a binary heap
+    ost_front *queue;
     int *settled;
 } grower;
 
-static void push(grower *work, queued item) {
-    int i = work->queue_count;
-    if (i == 4 * work->pairing->count) { // far more than a search holds at once
-        return;
+static void push(grower *work, float cost, int pair) {
+    if (work->queue_count < QUEUED_PER_PAIR * work->pairing->count) {
+        ost_heap_push(work->queue, &work->queue_count, (ost_front){cost, pair});
     }
-    for (work->queue_count++; i > 0 && work->queue[(i - 1) / 2].cost > item.cost; i = (i - 1) / 2) {
-        work->queue[i] = work->queue[(i - 1) / 2];
-    }
-    work->queue[i] = item;
-}
-
-static int pop(grower *work) {
-    queued *queue = work->queue, last = queue[--work->queue_count];
-    int top = queue[0].pair, i = 0;
-    for (int child = 1; child < work->queue_count; i = child, child = 2 * i + 1) {
-        child += child + 1 < work->queue_count && queue[child + 1].cost < queue[child].cost;
-        if (queue[child].cost >= last.cost) {
-            break;
-        }
-        queue[i] = queue[child];
-    }
-    queue[i] = last;
-    return top;
 }
 
 static double gain_of(const label *at) {
@@ -111,7 +90,7 @@ static void expand(grower *work, int pair) {
                 *to = (label){{a->point, b->point}, {a->before, b->before}, pair, {a->spent, b->spent},
                               work->search, cost, {at->gain[0] + a->gain, at->gain[1] + b->gain}, at->peak, false};
                 to->peak = (float)ost_max(to->peak, gain_of(to) - cost);
-                push(work, (queued){cost, next});
+                push(work, cost, next);
             }
         }
     }
@@ -126,11 +105,11 @@ static void search(grower *work, double patience) {
         if (!work->labels[pair].is_barred) {
             work->labels[pair] = (label){{match->point[0], match->point[1]}, {match->before[0], match->before[1]},
                                          -1 - m, {-2, -2}, .search = work->search};
-            push(work, (queued){0, pair});
+            push(work, 0, pair);
         }
     }
     while (work->queue_count > 0) {
-        int pair = pop(work);
+        int pair = ost_heap_pop(work->queue, &work->queue_count).voxel;
         label *at = &work->labels[pair];
         if (at->search > 0) {
             at->search = -work->search;
@@ -295,7 +274,7 @@ void ost_matches_grow(ost_arena *arena, const ost_pairing *pairing, const ost_gr
                    .matches = matches,
                    .labels = OST_NEW(scratch, label, pairing->count),
                    .is_taken = {OST_NEW(scratch, bool, pairing->ridges[0]->count), OST_NEW(scratch, bool, pairing->ridges[1]->count)},
-                   .queue = ost_arena_resize(scratch, NULL, 4 * (size_t)pairing->count + 1, sizeof(queued)),
+                   .queue = ost_arena_resize(scratch, NULL, QUEUED_PER_PAIR * (size_t)pairing->count + 2, sizeof(ost_front)),
                    .settled = OST_NEW(scratch, int, pairing->count)};
     arena->failed |= scratch->failed;
     if (arena->failed || plan->root[0] < 0) {

@@ -136,13 +136,12 @@ static double stretch_worth(const ost_pairing *pairing, int a, int b, int way_a,
     return worth;
 }
 
-void ost_pairing_seed(const ost_pairing *pairing, ost_vec3 shunned, double shun_mm, int seed[2]) {
+void ost_pairing_seed(const ost_pairing *pairing, int seed[2]) {
     const ost_ridges *first = pairing->ridges[0], *second = pairing->ridges[1];
     double best = 0;
     seed[0] = seed[1] = -1;
     for (int a = 0; a < first->count && first->points[a].chain >= 0; a += 2) {
-        bool is_open = v3_distance(first->points[a].place, shunned) * first->pixel_mm >= shun_mm;
-        for (int pair = pairing->start[a]; is_open && pair < pairing->start[a + 1]; pair++) {
+        for (int pair = pairing->start[a]; pair < pairing->start[a + 1]; pair++) {
             int b = pairing->ranked[pairing->lowest[a] + pair - pairing->start[a]];
             if (second->points[b].chain < 0 || 2 * SEED_REACH * first->points[a].radius_mm < best ||
                 ost_pair_cost(pairing, a, b) > 0.5) {

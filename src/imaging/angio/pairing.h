@@ -45,8 +45,7 @@ double ost_pair_cost(const ost_pairing *pairing, int a, int b);
 // Returns how many, up to `most`.
 int ost_pairing_likely_rises(const ost_pairing *pairing, double most_mm, int most, double *rises_mm);
 
-// The two points of the widest stretch that agrees, or -1s. Points within `shun_mm` of `shunned` in the first
-// view are passed over.
-void ost_pairing_seed(const ost_pairing *pairing, ost_vec3 shunned, double shun_mm, int seed[2]);
+// The two points of the widest stretch that agrees, or -1s.
+void ost_pairing_seed(const ost_pairing *pairing, int seed[2]);
 
 #endif

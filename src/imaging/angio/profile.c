@@ -1,6 +1,6 @@
 #include "imaging/angio/profile.h"
 
-#include "imaging/angio/banded.h"
+#include "base/banded.h"
 #include "imaging/angio/camera.h"
 
 #define LEAST_RADIUS 0.3

@@ -31,7 +31,7 @@ static double median_of_three(double a, double b, double c) {
     return ost_clamp(b, ost_min(a, c), ost_max(a, c));
 }
 
-static void measure(ost_ridges *ridges, ost_chain *chain, const ost_chords *chords) {
+static void measure(ost_ridges *ridges, const ost_chain *chain, const ost_chords *chords) {
     ost_ridge_point *points = ridges->points;
     double mm = ridges->pixel_mm;
     for (int p = chain->first; p <= chain->last; p++) {
@@ -58,7 +58,6 @@ static void measure(ost_ridges *ridges, ost_chain *chain, const ost_chords *chor
         point->density = median_of_three(before.density, old.density, point[1].density);
         before = old;
     }
-    chain->leaves_frame = is_at_edge(ridges, points[chain->first].place) || is_at_edge(ridges, points[chain->last].place);
 }
 
 // Ribs, and tubes that hold no contrast, are fainter than a filled vessel of their width.
@@ -167,33 +166,6 @@ static void plan_bridges(ost_ridges *ridges, int end, int way, bridge *chosen) {
     }
 }
 
-void ost_ridges_link(ost_arena *arena, ost_ridges *ridges) {
-    OST_SCRATCH(scratch);
-    ost_chords chords = ost_chords_make(scratch, USUAL_BLUR_MM / ridges->pixel_mm);
-    int count = 2 * BRIDGES_PER_END * ridges->chain_count;
-    bridge *bridges = OST_NEW(scratch, bridge, count);
-    for (int c = 0; c < ridges->chain_count && !scratch->failed; c++) {
-        measure(ridges, &ridges->chains[c], &chords);
-    }
-    if (ridges->count > 0) {
-        weigh(scratch, ridges);
-    }
-    arena->failed |= scratch->failed;
-    for (ptrdiff_t e = 0; e < count / BRIDGES_PER_END && !arena->failed; e++) {
-        plan_bridges(ridges, e & 1 ? ridges->chains[e / 2].last : ridges->chains[e / 2].first, e & 1 ? 1 : -1,
-                     bridges + e * BRIDGES_PER_END);
-    }
-    for (int b = 0; b < count && !arena->failed; b++) {
-        bool is_built = bridges[b].to < 0;
-        for (int old = 0; old < b && !is_built; old++) {
-            is_built = bridges[old].from == bridges[b].to && bridges[old].to == bridges[b].from;
-        }
-        if (!is_built) {
-            build(arena, ridges, &bridges[b]);
-        }
-    }
-}
-
 // How far from an end the width stays that of the first stretch, in points.
 static int even_length(const ost_ridges *ridges, const ost_chain *chain, int way, double *radius_mm) {
     const ost_ridge_point *end = &ridges->points[way > 0 ? chain->first : chain->last];
@@ -212,29 +184,50 @@ static int even_length(const ost_ridges *ridges, const ost_chain *chain, int way
     return length;
 }
 
-int ost_ridges_catheter(const ost_ridges *ridges, double *diameter_mm) {
-    int best = -1;
+// It is long and even, and comes down the aorta, while vessels leave at the sides and the bottom.
+static void mark_catheter(ost_ridges *ridges) {
+    int start = 0, longest = 0;
     double most = 0;
     for (int e = 0; e < 2 * ridges->chain_count; e++) {
         const ost_chain *chain = &ridges->chains[e / 2];
-        double radius = 0, length = even_length(ridges, chain, e & 1 ? -1 : 1, &radius);
-        // It comes down the aorta, while vessels leave at the sides and the bottom.
-        double row = ridges->points[e & 1 ? chain->last : chain->first].place.y / ridges->darkness.height;
+        double radius = 0, row = ridges->points[e & 1 ? chain->last : chain->first].place.y / ridges->darkness.height;
+        int length = even_length(ridges, chain, e & 1 ? -1 : 1, &radius);
         if (length >= 0.8 * SHORTEST_CATHETER && length * radius * (0.6 - row) > most) {
             most = length * radius * (0.6 - row);
-            best = e / 2;
-            *diameter_mm = 2 * radius;
+            start = e & 1 ? chain->last - length + 1 : chain->first;
+            longest = length;
+            ridges->catheter_mm = 2 * radius;
         }
     }
-    return best;
+    for (int p = start; p < start + longest; p++) {
+        ridges->points[p].is_catheter = true;
+    }
 }
 
-int ost_ridges_nearest(const ost_ridges *ridges, ost_vec3 place) {
-    int best = -1;
-    for (int p = 0; p < ridges->count && ridges->points[p].chain >= 0; p++) {
-        best = best < 0 || v3_distance(ridges->points[p].place, place) < v3_distance(ridges->points[best].place, place)
-                   ? p
-                   : best;
+void ost_ridges_link(ost_arena *arena, ost_ridges *ridges) {
+    OST_SCRATCH(scratch);
+    ost_chords chords = ost_chords_make(scratch, USUAL_BLUR_MM / ridges->pixel_mm);
+    int count = 2 * BRIDGES_PER_END * ridges->chain_count;
+    bridge *bridges = OST_NEW(scratch, bridge, count);
+    for (int c = 0; c < ridges->chain_count && !scratch->failed; c++) {
+        measure(ridges, &ridges->chains[c], &chords);
     }
-    return best;
+    if (ridges->count > 0 && !scratch->failed) {
+        weigh(scratch, ridges);
+        mark_catheter(ridges);
+    }
+    arena->failed |= scratch->failed;
+    for (ptrdiff_t e = 0; e < count / BRIDGES_PER_END && !arena->failed; e++) {
+        plan_bridges(ridges, e & 1 ? ridges->chains[e / 2].last : ridges->chains[e / 2].first, e & 1 ? 1 : -1,
+                     bridges + e * BRIDGES_PER_END);
+    }
+    for (int b = 0; b < count && !arena->failed; b++) {
+        bool is_built = bridges[b].to < 0;
+        for (int old = 0; old < b && !is_built; old++) {
+            is_built = bridges[old].from == bridges[b].to && bridges[old].to == bridges[b].from;
+        }
+        if (!is_built) {
+            build(arena, ridges, &bridges[b]);
+        }
+    }
 }

@@ -203,7 +203,7 @@ static void trace(ost_arena *arena, const crests *work, ost_vec3 seed) {
     }
     if (is_kept) {
         OST_APPEND(arena, ridges->chains, ridges->chain_count,
-                   (ost_chain){ridges->count - 1 - ends[1] + ends[0], ridges->count - 1, false});
+                   (ost_chain){ridges->count - 1 - ends[1] + ends[0], ridges->count - 1});
     }
 }
 

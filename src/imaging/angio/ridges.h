@@ -17,12 +17,12 @@ typedef struct ost_ridge_point {
     double toll;    // for passing through it
     int chain;      // -1 on a bridge between chains, where nothing is measured
     bool is_tip;    // its vessel ends near here
+    bool is_catheter; // by its looks in this frame alone
     int link_count, links[OST_MOST_LINKS];
 } ost_ridge_point;
 
 typedef struct ost_chain {
     int first, last;   // points, inclusive
-    bool leaves_frame; // at either end
 } ost_chain;
 
 typedef struct ost_ridges {
@@ -30,6 +30,7 @@ typedef struct ost_ridges {
     ost_plane darkness; // the attenuation less its background
     ost_plane hidden;   // 1 behind a shutter or near one, otherwise 0
     double density;     // that of a usual vessel here
+    double catheter_mm; // the diameter of what looks most like a catheter, or 0
     int count, chain_count;
     ost_ridge_point *points; // [count]
     ost_chain *chains;       // [chain_count], strongest first
@@ -43,11 +44,5 @@ ost_status ost_ridges_find(ost_arena *arena, const ost_plane *attenuation, const
 
 // The second half of that: measures the chains, and bridges them.
 void ost_ridges_link(ost_arena *arena, ost_ridges *ridges);
-
-// The chain that looks most like a catheter: long, evenly wide, and from the edge of the frame. -1 if none.
-int ost_ridges_catheter(const ost_ridges *ridges, double *diameter_mm);
-
-// Chain points only. -1 if there are none.
-int ost_ridges_nearest(const ost_ridges *ridges, ost_vec3 place);
 
 #endif

@@ -1,0 +1,249 @@
+// Building the tubes from matches, and keeping them in order while they are fitted.
+#include "imaging/angio/model.h"
+
+#include "base/sort.h"
+
+#define SHORTEST_LIMB_MM 5.0
+#define THINNEST_RADIUS_MM 0.42
+#define TIP_MM 1.5   // where a vessel's shadow fades
+#define ASTRAY 1.6   // tolerances of reprojection error, over a limb
+#define MOUTH_MM 3.0 // a lumen that is at its full width this soon after the catheter has no ostial lesion
+enum { SMOOTHING_ROUNDS = 8, OSTIUM_REACH = 24, EVEN_KNOTS = 40 };
+
+static ost_knot knot_between(const ost_knot *a, const ost_knot *b, double t) {
+    ost_knot knot = t < 0.5 ? *a : *b;
+    knot.position = v3_lerp(a->position, b->position, t);
+    knot.radius = a->radius + t * (b->radius - a->radius);
+    return knot;
+}
+
+static ost_knot knot_of(const ost_matching *matching, const ost_descent *down, int match) {
+    ost_knot knot = {.position = down->position[match], .radius = down->radius_mm[match]};
+    for (int v = 0; v < 2; v++) {
+        const ost_view *view = matching->views[v];
+        knot.in[v].slip = v3_sub(view->ridges.points[matching->matches.at[match].point[v]].place, ost_project(&view->camera, knot.position));
+        knot.in[v].density = view->ridges.density;
+    }
+    return knot;
+}
+
+// The warping moves in steps, which show as zigzags in depth.
+static void smooth_limb(const ost_limb *limb) {
+    for (int round = 0; round < SMOOTHING_ROUNDS; round++) {
+        ost_knot before = limb->at[0];
+        for (ost_knot *knot = limb->at + 1; knot < limb->at + limb->count - 1; knot++) {
+            ost_knot old = *knot;
+            double share = round & 1 ? -0.35 : 0.6; // the second step undoes the shrinking of the first
+            knot->position = v3_lerp(old.position, v3_lerp(before.position, knot[1].position, 0.5), share);
+            for (int v = 0; v < 2; v++) {
+                knot->in[v].slip = v3_lerp(old.in[v].slip, v3_lerp(before.in[v].slip, knot[1].in[v].slip, 0.5), 0.6);
+            }
+            before = old;
+        }
+    }
+}
+
+// A doubted branch is left out with all that leaves it, unless it is the trunk, which only a warning can help.
+static bool is_doubted(const ost_matches *matches, const ost_descent *down, int match) {
+    const ost_growth *branch = &matches->branches[matches->at[match].branch];
+    return branch->is_doubted && down->volume[match] < 0.25 * down->volume[down->order[0]];
+}
+
+ost_status ost_model_make(ost_run *run, const ost_matching *matching, ost_model_tree *model) {
+    OST_SCRATCH(scratch);
+    const ost_matches *matches = &matching->matches;
+    ost_inflow inflow = ost_inflow_find(scratch, matching, matching->has_ostium ? 0 : -1);
+    ost_descent down = ost_descent_from(scratch, matching, inflow.catheter < 0 ? inflow.ostium : inflow.catheter);
+    int *limb_of = OST_NEW(scratch, int, matches->count); // plus 1
+    *model = (ost_model_tree){.arena = run->arena, .view_count = 2, .limbs = OST_NEW(run->arena, ost_limb, matches->count), .tolerance_mm = matching->tolerance_mm};
+    OST_CHECK_MEMORY(scratch, run->error);
+    OST_CHECK_MEMORY(run->arena, run->error);
+    for (int v = 0; v < 2; v++) {
+        model->views[v] = (ost_fitted_view){matching->views[v], .density = matching->views[v]->ridges.density};
+    }
+    for (int u = 0; u < OST_POSE_COUNT; u++) {
+        model->pose[u] = matching->pose[u];
+    }
+    for (int i = 0; i < matches->count; i++) {
+        int m = down.order[i], parent = down.parent[m];
+        if (parent >= 0 && limb_of[parent] && is_doubted(matches, &down, m)) {
+            model->doubted_count++;
+            continue;
+        }
+        bool is_new = parent < 0 || down.heir[parent] != m;
+        if (parent >= 0 && (!limb_of[parent] || (is_new && down.distance_mm[parent] < down.distance_mm[inflow.ostium] - 2))) {
+            continue;
+        }
+        limb_of[m] = is_new ? ++model->limb_count : limb_of[parent];
+        ost_limb *limb = &model->limbs[limb_of[m] - 1];
+        ost_knot knot = knot_of(matching, &down, m);
+        knot.is_catheter = limb_of[m] == 1 && down.distance_mm[m] < down.distance_mm[inflow.ostium];
+        limb->parent = !is_new ? limb->parent : parent < 0 ? -1 : limb_of[parent] - 1;
+        limb->is_hinted |= matches->branches[matches->at[m].branch].is_hinted;
+        OST_APPEND(run->arena, limb->at, limb->count, knot);
+    }
+    OST_CHECK_MEMORY(run->arena, run->error);
+    for (int l = 0; l < model->limb_count; l++) {
+        smooth_limb(&model->limbs[l]);
+    }
+    ost_model_relay(model);
+    OST_CHECK_MEMORY(run->arena, run->error);
+    return OST_OK;
+}
+
+// Below 0 inside the limb's lumen.
+static double clearance(const ost_limb *limb, ost_vec3 position) {
+    double least = INFINITY;
+    for (const ost_knot *knot = limb->at; knot < limb->at + limb->count; knot++) {
+        least = ost_min(least, v3_distance(knot->position, position) - knot->radius);
+    }
+    return least;
+}
+
+// Makes the last knot that is still inside the parent into the joint, and returns it.
+static int rejoin(const ost_limb *parent, ost_limb *limb) {
+    int first = 1;
+    while (first < limb->count && clearance(parent, limb->at[first].position) < 0.3) {
+        first++;
+    }
+    if (first >= limb->count - 4) {
+        return limb->count;
+    }
+    ost_vec3 mouth = limb->at[first].position, heading = v3_unit(v3_sub(limb->at[first + 4].position, mouth));
+    double least = INFINITY;
+    for (int k = 0; k < parent->count; k++) {
+        ost_vec3 span = v3_sub(mouth, parent->at[k].position);
+        double cost = 2 * v3_length(span) - v3_dot(span, heading) + (parent->at[k].is_catheter || parent->at[k].is_inside ? 1e3 : 0);
+        limb->joint = cost < least ? k : limb->joint;
+        least = ost_min(least, cost);
+    }
+    limb->at[first - 1] = limb->at[first];
+    limb->at[first - 1].position = parent->at[limb->joint].position;
+    return first - 1;
+}
+
+static void respace(ost_arena *arena, ost_limb *limb, int first) {
+    double length = 0, along = 0;
+    for (int k = first + 1; k < limb->count; k++) {
+        length += v3_distance(limb->at[k - 1].position, limb->at[k].position);
+    }
+    int count = length < SHORTEST_LIMB_MM ? 0 : (int)lround(length / OST_KNOT_STEP_MM) + 1;
+    ost_knot *knots = OST_NEW(arena, ost_knot, count);
+    for (int n = 0, k = first; knots && n < count; n++) {
+        double wanted = n * length / (count - 1), span = v3_distance(limb->at[k].position, limb->at[k + 1].position);
+        for (; k + 2 < limb->count && along + span < wanted; k++) {
+            along += span;
+            span = v3_distance(limb->at[k + 1].position, limb->at[k + 2].position);
+        }
+        knots[n] = knot_between(&limb->at[k], &limb->at[k + 1], (wanted - along) / ost_max(span, 1e-9));
+    }
+    ost_arena_drop(arena, limb->at);
+    limb->at = knots;
+    limb->count = knots ? count : 0;
+}
+
+void ost_model_relay(ost_model_tree *model) {
+    for (ost_limb *limb = model->limbs; limb < model->limbs + model->limb_count; limb++) {
+        const ost_limb *parent = limb->parent < 0 ? NULL : &model->limbs[limb->parent];
+        respace(model->arena, limb, !parent ? 0 : parent->count ? rejoin(parent, limb) : limb->count);
+        bool is_inside = parent;
+        for (int k = 0; k < limb->count; k++) {
+            limb->at[k].is_inside = is_inside = is_inside && clearance(parent, limb->at[k].position) < 0.3 * limb->at[k].radius;
+        }
+    }
+}
+
+static int catheter_length(const ost_limb *trunk) {
+    int count = 0;
+    while (count < trunk->count && trunk->at[count].is_catheter) {
+        count++;
+    }
+    return count;
+}
+
+void ost_model_find_ostium(ost_model_tree *model) {
+    const ost_limb *trunk = &model->limbs[0];
+    int end = catheter_length(trunk), first = ost_max_int(end - OSTIUM_REACH, 8), last = ost_min_int(end + OSTIUM_REACH, trunk->count - 1);
+    if (end <= first || end >= last) {
+        return;
+    }
+    double radii[2 * EVEN_KNOTS], widest = 0;
+    int count = ost_min_int(end, 2 * EVEN_KNOTS), leaves = end, full = end - 2;
+    for (int k = 0; k < count; k++) {
+        radii[k] = trunk->at[end - 1 - k].radius;
+    }
+    double own = ost_quantile(radii, count, 0.5);
+    for (int k = end; k <= last; k++) {
+        widest = ost_max(widest, trunk->at[k].radius);
+    }
+    while (full < last && trunk->at[full].radius < 0.85 * widest) {
+        full++;
+    }
+    for (int k = full; k >= first; k--) { // the earliest knot that is clearly no catheter
+        leaves = fabs(trunk->at[k].radius / own - 1) > 0.2 && fabs(trunk->at[k + 1].radius / own - 1) > 0.2 && leaves - k < OSTIUM_REACH / 2 ? k : leaves;
+    }
+    model->is_ostium_hidden = (full - leaves) * OST_KNOT_STEP_MM > MOUTH_MM;
+    for (int k = 0; k < trunk->count; k++) {
+        trunk->at[k].is_catheter = k < (model->is_ostium_hidden ? leaves : full);
+    }
+}
+
+static bool is_astray(const ost_model_tree *model, const ost_limb *limb) {
+    for (int v = 0; v < 2; v++) {
+        double squares = 0;
+        for (int k = 0; k < limb->count; k++) {
+            squares += ost_square(ost_knot_error(model, &limb->at[k], v));
+        }
+        if (squares > limb->count * ost_square(ASTRAY * model->tolerance_mm)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void ost_model_prune(ost_model_tree *model) {
+    for (int l = model->limb_count - 1; l >= 0; l--) {
+        ost_limb *limb = &model->limbs[l];
+        int kept = 0, end = limb->count - (int)(TIP_MM / OST_KNOT_STEP_MM);
+        for (const ost_limb *child = limb + 1; child < model->limbs + model->limb_count; child++) {
+            kept = child->parent == l && child->count ? ost_max_int(kept, child->joint + 1) : kept;
+        }
+        for (int k = 0, run = 0; k < end; k++) {
+            run = limb->at[k].radius >= THINNEST_RADIUS_MM && !limb->at[k].is_inside ? run + 1 : 0;
+            kept = run >= 6 || limb->is_hinted ? ost_max_int(kept, k + 1) : kept;
+        }
+        limb->count = l > 0 && !limb->is_hinted && is_astray(model, limb) ? 0 : kept;
+    }
+    ost_model_relay(model);
+}
+
+ost_status ost_model_lines(const ost_model_tree *model, ost_lines *lines, ost_error *error) {
+    int total = 0, *base = OST_NEW(model->arena, int, model->limb_count);
+    for (int l = 0; l < model->limb_count; l++) {
+        total += model->limbs[l].count;
+    }
+    *lines = (ost_lines){.points = OST_NEW(model->arena, ost_vec3, total),
+                         .radius = OST_NEW(model->arena, double, total),
+                         .has_no_ffr = OST_NEW(model->arena, bool, total),
+                         .start = OST_NEW(model->arena, int, model->limb_count + 1),
+                         .index = OST_NEW(model->arena, int, total)};
+    OST_CHECK_MEMORY(model->arena, error);
+    for (int l = 0, listed = 0; l < model->limb_count; l++) {
+        const ost_limb *limb = &model->limbs[l];
+        int first = l ? 1 : catheter_length(limb);
+        if (limb->count <= first) {
+            continue;
+        }
+        base[l] = lines->point_count - first;
+        if (l > 0) {
+            lines->index[listed++] = ost_max_int(base[limb->parent] + limb->joint, 0);
+        }
+        for (int k = first; k < limb->count; k++) {
+            lines->points[lines->point_count] = limb->at[k].position;
+            lines->radius[lines->point_count] = limb->at[k].radius;
+            lines->index[listed++] = lines->point_count++;
+        }
+        lines->start[++lines->line_count] = listed;
+    }
+    return OST_OK;
+}
