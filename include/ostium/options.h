@@ -185,6 +185,13 @@ typedef struct ost_options {
     char pressure_array[OST_MAX_NAME];
     char split[OST_MAX_NAME];   // shares of training, validation and test: "40/5/10"
     char weights[OST_MAX_TEXT]; // path of a model file; empty for the shipped one
+
+    // Angiograms
+    char geometry[OST_MAX_TEXT]; // path of a CSV with each view's angles, distances and pixel spacing
+    char hints[OST_MAX_TEXT];    // path of a hints file
+    double pixel_spacing_mm;     // of views that state none; 0 if not given
+    double catheter_french;      // likewise, to calibrate those views
+    int views;                   // of a phantom
 } ost_options;
 
 // Sets every option to its default.

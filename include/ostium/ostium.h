@@ -52,6 +52,11 @@ OST_API ost_status ost_study_evaluate(const char *const *paths, int path_count, 
 OST_API ost_status ost_study_refine(const char *const *paths, int path_count, const ost_options *options,
                                     ost_study **study, ost_error *error);
 
+// Anatomy and flow from two or more X-ray angiograms, or from a folder of them. If they cannot be matched,
+// `folder` gets hints.html, on which to mark them; it may be NULL.
+OST_API ost_status ost_study_angio(const char *const *paths, int path_count, const char *folder,
+                                   const ost_options *options, ost_study **study, ost_error *error);
+
 OST_API void ost_study_free(ost_study *study);
 
 // Writes the result files, making the folder if need be. If this fails, earlier results there are intact.

@@ -37,5 +37,6 @@ ost_status ost_picture_read(ost_arena *arena, const char *path, const char *name
                    .frames = ost_arena_copy(arena, &(ost_xa_frame){0, NAN, NAN, false}, sizeof(ost_xa_frame)),
                    .values = job.values};
     OST_CHECK_MEMORY(arena, error);
-    return decode(file.data, file.size, &job) ? OST_OK : ost_bad_file(error, name, "it is damaged (%s)", job.problem);
+    return decode(file.data, file.size, &job) ? OST_OK
+                                              : ost_bad_file(error, name, "it is damaged (%s)", job.problem);
 }

@@ -1,6 +1,6 @@
 // PNG through libpng, and JPEG through libjpeg.
-#include "base/module.h"
 #include "io/picture_module.h"
+#include "base/module.h"
 
 #include <stdio.h> // before jpeglib.h
 
@@ -60,7 +60,9 @@ static bool decode_jpeg(const void *bytes, size_t size, ost_picture_job *job) {
     if (job->values) {
         jpeg_start_decompress(&decoder);
         while (decoder.output_scanline < decoder.output_height) {
-            jpeg_read_scanlines(&decoder, &(JSAMPROW){(uint8_t *)job->values + (size_t)decoder.output_scanline * job->width}, 1);
+            jpeg_read_scanlines(
+                &decoder, &(JSAMPROW){(uint8_t *)job->values + (size_t)decoder.output_scanline * job->width},
+                1);
         }
     }
     jpeg_destroy_decompress(&decoder);

@@ -2,6 +2,7 @@
 #ifndef OST_STUDY_PATIENT_H
 #define OST_STUDY_PATIENT_H
 
+#include "anatomy/phantom/phantom.h"
 #include "study/study.h"
 
 typedef struct ost_tree_names {
@@ -13,5 +14,8 @@ ost_status ost_stated_ostia(ost_run *run, ost_positions *ostia);
 
 // Adds the files, the JSON and the summary of findings that are tabulated.
 void ost_study_describe_tree(ost_study *study, const ost_tree_names *names);
+
+// Adds view1.dcm and so on to the files.
+ost_status ost_study_add_angiograms(ost_study *study, const ost_phantom *phantom);
 
 #endif

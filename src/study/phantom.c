@@ -33,6 +33,9 @@ static ost_status run_phantom(ost_study *study) {
     if (run->options.images == OST_IMAGES_CT) {
         OST_TRY(add_ct(study, &phantom, mask));
     }
+    if (run->options.images == OST_IMAGES_ANGIOGRAMS) {
+        OST_TRY(ost_study_add_angiograms(study, &phantom));
+    }
     OST_TRY(ost_phantom_anatomy(run, &phantom, &study->untreated));
     study->findings.anatomy = study->untreated;
     study->findings.is_eccentric = phantom.is_eccentric;

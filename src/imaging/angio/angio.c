@@ -49,7 +49,8 @@ static ost_status choose_pair(ost_run *run, ost_angio *angio) {
             }
             ost_matching matching = ost_matching_begin(&angio->views, candidates[i], candidates[j]);
             OST_TRY(ost_matching_sketch(run, &matching));
-            double score = matching.matches.value * sqrt(sin(apart * M_PI / 180)) + 1000 * (matching.anchor_count + matching.has_ostium);
+            double score = matching.matches.value * sqrt(sin(apart * M_PI / 180)) +
+                           1000 * (matching.anchor_count + matching.has_ostium);
             angio->matching = score > best ? matching : angio->matching;
             best = ost_max(best, score);
         }
@@ -57,7 +58,8 @@ static ost_status choose_pair(ost_run *run, ost_angio *angio) {
     return widest >= LEAST_APART_DEG
                ? OST_OK
                : ost_fail(run->error, OST_BAD_INPUT,
-                          "the views are too close in angle: their beams are at most %.0f degrees apart, and depth needs %.0f or more; add a view from another angle",
+                          "the views are too close in angle: their beams are at most %.0f degrees apart, and "
+                          "depth needs %.0f or more; add a view from another angle",
                           floor(widest), LEAST_APART_DEG);
 }
 
@@ -73,7 +75,9 @@ static double artery_length(const ost_model_tree *model) {
 
 static ost_status fail_to_match(const ost_run *run, ost_angio *angio) {
     angio->needs_hints = true;
-    return ost_fail(run->error, OST_BAD_INPUT, "no artery could be matched between %s and %s; check that both show the same one, filled, and that their angles are right",
+    return ost_fail(run->error, OST_BAD_INPUT,
+                    "no artery could be matched between %s and %s; check that both show the same one, "
+                    "filled, and that their angles are right",
                     angio->matching.views[0]->name, angio->matching.views[1]->name);
 }
 

@@ -38,8 +38,8 @@ static inline ost_vec3 ost_project(const ost_camera *camera, ost_vec3 point) {
 // A unit vector from the source.
 static inline ost_vec3 ost_ray(const ost_camera *camera, ost_vec3 place) {
     ost_vec3 off = v3_sub(place, camera->centre);
-    return v3_unit(v3_step(v3_step(v3_scale(camera->axis, camera->focal), camera->right, off.x), camera->down,
-                           off.y));
+    return v3_unit(
+        v3_step(v3_step(v3_scale(camera->axis, camera->focal), camera->right, off.x), camera->down, off.y));
 }
 
 // From mm to the right, down and along the axis, to LPS.

@@ -1,6 +1,6 @@
-// Rounds of measuring every knot, then solving for smooth centerlines, radii and densities that agree with all
-// views. The second camera's pose is solved with the centerlines: an error in it shows as kinks where a vessel
-// turns back across the epipolar planes.
+// Rounds of measuring every knot, then solving for smooth centerlines, radii and densities that agree with
+// all views. The second camera's pose is solved with the centerlines: an error in it shows as kinks where a
+// vessel turns back across the epipolar planes.
 #include "base/banded.h"
 #include "imaging/angio/model.h"
 
@@ -17,11 +17,13 @@ typedef struct pose_system {
     ost_camera nudged[OST_POSE_COUNT];
 } pose_system;
 
-static void add_sight(const ost_model_tree *model, const ost_knot *knot, int view, int k, const ost_banded *normal, double *sides, pose_system *pose) {
+static void add_sight(const ost_model_tree *model, const ost_knot *knot, int view, int k,
+                      const ost_banded *normal, double *sides, pose_system *pose) {
     const ost_sight *sight = &knot->in[view];
     const ost_camera *camera = &model->views[view].view->camera;
     ost_vec3 place = ost_project(camera, knot->position), slope;
-    double mm = 1 / ost_pixels_per_mm(camera, knot->position), terms[COLUMNS] = {mm * v3_dot(v3_sub(sight->centre, place), sight->across)};
+    double mm = 1 / ost_pixels_per_mm(camera, knot->position),
+           terms[COLUMNS] = {mm * v3_dot(v3_sub(sight->centre, place), sight->across)};
     double weight = sight->centre_weight / (1 + ost_square(terms[0] / 0.3));
     for (int a = 0; a < 3; a++) {
         ost_vec3 moved = knot->position;
@@ -29,10 +31,12 @@ static void add_sight(const ost_model_tree *model, const ost_knot *knot, int vie
         slope.axis[a] = mm * v3_dot(v3_sub(ost_project(camera, moved), place), sight->across);
     }
     for (int u = 0; u < OST_POSE_COUNT && view == 1; u++) {
-        terms[1 + u] = mm * v3_dot(v3_sub(ost_project(&pose->nudged[u], knot->position), place), sight->across);
+        terms[1 + u] =
+            mm * v3_dot(v3_sub(ost_project(&pose->nudged[u], knot->position), place), sight->across);
     }
     ost_banded_add(normal, 3 * k, 1, slope.axis, 3, weight);
-    ost_banded_add(&(ost_banded){OST_POSE_COUNT, OST_POSE_COUNT - 1, pose->matrix}, 0, 1, terms + 1, OST_POSE_COUNT, weight);
+    ost_banded_add(&(ost_banded){OST_POSE_COUNT, OST_POSE_COUNT - 1, pose->matrix}, 0, 1, terms + 1,
+                   OST_POSE_COUNT, weight);
     for (int c = 0; c < COLUMNS; c++) {
         for (int a = 0; a < 3; a++) {
             sides[c * normal->size + 3 * k + a] += weight * terms[c] * slope.axis[a];
@@ -42,7 +46,8 @@ static void add_sight(const ost_model_tree *model, const ost_knot *knot, int vie
 }
 
 // Returns the knots' steps for each right-hand side, and eliminates them from the pose's equations.
-static double *solve_limb(ost_arena *scratch, const ost_model_tree *model, const ost_limb *limb, pose_system *pose) {
+static double *solve_limb(ost_arena *scratch, const ost_model_tree *model, const ost_limb *limb,
+                          pose_system *pose) {
     int size = 3 * limb->count;
     ost_banded normal = {size, 6, OST_NEW(scratch, double, 7 * size)};
     double *sides = OST_NEW(scratch, double, COLUMNS *size);
@@ -51,11 +56,13 @@ static double *solve_limb(ost_arena *scratch, const ost_model_tree *model, const
         for (int v = 0; v < model->view_count; v++) {
             add_sight(model, knot, v, k, &normal, sides, pose);
         }
-        ost_banded_add(&normal, 3 * k, 1, ost_limb_tangent(limb, k).axis, 3, k == 0 || k == limb->count - 1 ? 300 : 1);
+        ost_banded_add(&normal, 3 * k, 1, ost_limb_tangent(limb, k).axis, 3,
+                       k == 0 || k == limb->count - 1 ? 300 : 1);
         for (int a = 0; a < 3; a++) {
             *ost_banded_at(&normal, 3 * k + a, 3 * k + a) += k == 0 && limb->parent >= 0 ? 3 : DAMPING;
             if (k >= 2) {
-                double bend = knot[-2].position.axis[a] - 2 * knot[-1].position.axis[a] + knot->position.axis[a];
+                double bend =
+                    knot[-2].position.axis[a] - 2 * knot[-1].position.axis[a] + knot->position.axis[a];
                 ost_banded_add(&normal, 3 * (k - 2) + a, 3, second_difference, 3, STIFFNESS);
                 for (int i = 0; i < 3; i++) {
                     sides[3 * (k - 2 + i) + a] -= STIFFNESS * second_difference[i] * bend;
@@ -71,7 +78,9 @@ static double *solve_limb(ost_arena *scratch, const ost_model_tree *model, const
     for (ptrdiff_t c = 0; c < COLUMNS; c++) {
         ost_banded_solve(&normal, steps + c * size);
         for (int u = ost_max_int((int)c - 1, 0); u < OST_POSE_COUNT; u++) {
-            double *entry = c ? ost_banded_at(&(ost_banded){OST_POSE_COUNT, OST_POSE_COUNT - 1, pose->matrix}, u, (int)c - 1) : &pose->side[u];
+            double *entry = c ? ost_banded_at(&(ost_banded){OST_POSE_COUNT, OST_POSE_COUNT - 1, pose->matrix},
+                                              u, (int)c - 1)
+                              : &pose->side[u];
             for (int i = 0; i < size; i++) {
                 *entry -= sides[(u + 1) * size + i] * steps[c * size + i];
             }
@@ -86,7 +95,10 @@ static void move_knots(ost_arena *scratch, ost_model_tree *model) {
     pose_system pose = {0};
     ost_banded matrix = {OST_POSE_COUNT, OST_POSE_COUNT - 1, pose.matrix};
     for (int u = 0; u < OST_POSE_COUNT; u++) {
-        double nudged[OST_POSE_COUNT], loose = u == OST_POSE_DEPTH && (model->views[0].view->is_calibrated || model->views[1].view->is_calibrated) ? 10 : 1;
+        double nudged[OST_POSE_COUNT], loose = u == OST_POSE_DEPTH && (model->views[0].view->is_calibrated ||
+                                                                       model->views[1].view->is_calibrated)
+                                                   ? 10
+                                                   : 1;
         for (int i = 0; i < OST_POSE_COUNT; i++) {
             nudged[i] = model->pose[i] + (i == u);
         }
@@ -111,7 +123,8 @@ static void move_knots(ost_arena *scratch, ost_model_tree *model) {
     for (int l = 0; l < model->limb_count; l++) {
         for (int i = 0, size = 3 * model->limbs[l].count; i < size; i++) {
             for (int c = 0; c < COLUMNS; c++) {
-                model->limbs[l].at[i / 3].position.axis[i % 3] += steps[l][c * size + i] * (c ? -pose.side[c - 1] : 1);
+                model->limbs[l].at[i / 3].position.axis[i % 3] +=
+                    steps[l][c * size + i] * (c ? -pose.side[c - 1] : 1);
             }
         }
     }
@@ -130,7 +143,9 @@ static void fit_radii(ost_arena *scratch, const ost_model_tree *model, const ost
             double weight = 0.01;
             radii[k] = weight * knot->radius;
             for (const ost_sight *sight = knot->in; sight < knot->in + model->view_count; sight++) {
-                double share = sight->radius_weight / (round ? 1 + sight->radius_weight * ost_square(sight->radius_mm - knot->radius) / 9 : 1);
+                double share =
+                    sight->radius_weight /
+                    (round ? 1 + sight->radius_weight * ost_square(sight->radius_mm - knot->radius) / 9 : 1);
                 weight += share;
                 radii[k] += share * sight->radius_mm;
             }
@@ -160,12 +175,15 @@ static void even_out(ost_arena *scratch, const ost_fitted_view *fitted, const os
     }
     for (int k = 0, reach = (int)(2 * DENSITY_REACH_MM / OST_KNOT_STEP_MM); slips && k < limb->count; k++) {
         ost_sight *sight = &limb->at[k].in[view];
-        double old = log(sight->density), density_weight = 100, sum = density_weight * log(fitted->density), slip_weight = 5;
+        double old = log(sight->density), density_weight = 100, sum = density_weight * log(fitted->density),
+               slip_weight = 5;
         sight->slip = v3(0, 0, 0);
         for (int n = ost_max_int(k - reach, 0); n <= ost_min_int(k + reach, limb->count - 1); n++) {
             const ost_sight *near = &limb->at[n].in[view];
-            double mm = (n - k) * OST_KNOT_STEP_MM, weight = limb->at[n].is_catheter == limb->at[k].is_catheter ? near->density_weight : 0;
-            weight *= ost_square(1 - ost_square(mm / (2 * DENSITY_REACH_MM))) / (1 + ost_square((near->log_density - old) / 0.4));
+            double mm = (n - k) * OST_KNOT_STEP_MM,
+                   weight = limb->at[n].is_catheter == limb->at[k].is_catheter ? near->density_weight : 0;
+            weight *= ost_square(1 - ost_square(mm / (2 * DENSITY_REACH_MM))) /
+                      (1 + ost_square((near->log_density - old) / 0.4));
             density_weight += weight;
             sum += weight * near->log_density;
             weight = near->centre_weight * ost_square(ost_max(1 - ost_square(mm / (2 * SLIP_REACH_MM)), 0));

@@ -23,7 +23,8 @@ ost_plane ost_attenuation(ost_arena *arena, const ost_xa *xa, const ost_plane *g
         float usual = (float)ost_max(ost_plane_quantile(grey, 0.6), 1);
         for (int i = 0; i < ost_plane_size(grey); i++) {
             float share = grey->values[i] / usual;
-            attenuation.values[i] = xa->is_logarithmic ? 1 - share : -logf(share > 0.2F ? share : 0.2F * expf(5 * share - 1));
+            attenuation.values[i] =
+                xa->is_logarithmic ? 1 - share : -logf(share > 0.2F ? share : 0.2F * expf(5 * share - 1));
         }
     }
     return attenuation;
@@ -63,7 +64,8 @@ static double unrest(const ost_xa *xa, int frame, const contrast *seen) {
 ost_status ost_frame_choose(ost_run *run, const ost_xa *xa, ost_view *view) {
     OST_SCRATCH(scratch);
     int count = xa->frame_count;
-    double shrink = ost_max(ost_max(xa->width, xa->height) / (double)OST_THUMBNAIL, 1), fullest = 0, best = -INFINITY;
+    double shrink = ost_max(ost_max(xa->width, xa->height) / (double)OST_THUMBNAIL, 1), fullest = 0,
+           best = -INFINITY;
     view->thumbnails = OST_NEW(run->arena, ost_plane, count);
     ost_plane *darkness = OST_NEW(scratch, ost_plane, count), least = {0};
     contrast *seen = OST_NEW(scratch, contrast, count);
@@ -77,7 +79,8 @@ ost_status ost_frame_choose(ost_run *run, const ost_xa *xa, ost_view *view) {
         darkness[f] = ost_darkness(scratch, &grey, USUAL_FIELD_MM / OST_THUMBNAIL);
         least = f ? least : grey;
         for (int i = 0; i < ost_plane_size(&least) && !scratch->failed; i++) {
-            least.values[i] = f && least.values[i] < darkness[f].values[i] ? least.values[i] : darkness[f].values[i];
+            least.values[i] =
+                f && least.values[i] < darkness[f].values[i] ? least.values[i] : darkness[f].values[i];
         }
     }
     OST_CHECK_MEMORY(scratch, run->error);

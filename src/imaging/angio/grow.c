@@ -7,15 +7,17 @@
 #include <string.h>
 
 #define STEP_COST 0.05
-#define SHARED_COST 0.25 // for a point that another branch has
+#define MISMATCH_COST 0.5
+#define LEAST_LEFT 0.15  // of a point; less is an error of measurement
+#define SHARED_COST 0.12 // for a point that another branch has
 #define TURN_COST 4.0    // for a right angle
 #define JUMP_COST 0.7    // for leaving a chain
 #define BRANCH_COST 7.0
-#define TIP_GAIN 5.0   // where the vessel ends in both views
-#define PATIENCE 26.0  // how far a path may fall below its best
-#define ONE_SIDED 4.0  // a branch gains at most so many times what it does in its poorer view
-#define ANCHOR_COST 4.0 // per mm from the place
-#define END_MM 4.0     // nothing goes on this near an end that the user marked
+#define TIP_GAIN 5.0          // where the vessel ends in both views
+#define PATIENCE 18.0         // how far a path may fall below its best
+#define ONE_SIDED 4.0         // a branch gains at most so many times what it does in its poorer view
+#define ANCHOR_COST 4.0       // per mm from the place
+#define END_MM 4.0            // nothing goes on this near an end that the user marked
 enum { QUEUED_PER_PAIR = 4 }; // far more than a search holds at once
 
 typedef struct label {
@@ -31,8 +33,8 @@ typedef struct grower {
     ost_arena *arena, *scratch;
     const ost_pairing *pairing;
     ost_matches *matches;
-    label *labels;     // [pairing->count]
-    bool *is_taken[2]; // by point
+    label *labels;  // [pairing->count]
+    float *left[2]; // by point: the share of its mass that no branch has yet
     int search, queue_count, settled_count;
     ost_front *queue;
     int *settled;
@@ -51,25 +53,56 @@ static double gain_of(const label *at) {
 // One view's part of a step. The first is to stay.
 typedef struct move {
     int point, before, spent;
-    float cost, gain;
+    float cost;
+    bool is_new;
 } move;
 
 static int list_moves(const grower *work, const label *at, int view, move *moves) {
     const ost_ridge_point *points = work->pairing->ridges[view]->points, *here = &points[at->point[view]];
     int before = at->before[view];
     ost_vec3 heading = before < 0 ? v3(0, 0, 0) : v3_unit(v3_sub(here->place, points[before].place));
-    moves[0] = (move){at->point[view], before, at->spent[view], 0, 0};
+    double turn_cost = at->gain[0] + at->gain[1] < 2 ? TURN_COST / 2 : TURN_COST; // a branch starts with one
+    moves[0] = (move){at->point[view], before, at->spent[view], 0, false};
     for (int l = 0; l < here->link_count; l++) {
         int to = here->links[l], chain = points[to].chain;
-        int spent = to == before || at->spent[view] == chain ? chain : chain < 0 ? at->spent[view] : -2;
-        double turn = before < 0 ? 0 : 1 - v3_dot(heading, v3_unit(v3_sub(points[to].place, here->place)));
-        bool is_new = !work->is_taken[view][to] && spent != chain;
+        int spent = to == before && work->left[view][to] == 1 ? chain
+                    : chain < 0 || at->spent[view] == chain   ? at->spent[view]
+                                                              : -2;
+        double turn = before < 0 ? 0 : 1 - v3_dot(heading, here->headings[l]);
         moves[l + 1] = (move){to, at->point[view], spent,
-                              (float)(STEP_COST + TURN_COST * turn + points[to].toll + (is_new ? 0 : SHARED_COST) +
+                              (float)(STEP_COST + turn_cost * turn + points[to].toll +
                                       (here->chain >= 0 && chain != here->chain ? JUMP_COST : 0)),
-                              is_new ? (float)points[to].worth : 0};
+                              spent != chain};
     }
     return here->link_count + 1;
+}
+
+// A vessel has the mass of the lighter of its two points. The rest of the other is a vessel on top of it.
+typedef struct claim {
+    double cost;
+    double share[2]; // of each point's mass
+} claim;
+
+static claim claim_of(const grower *work, int a, int b) {
+    const ost_pairing *pairing = work->pairing;
+    const ost_trait *first = &pairing->traits[0][a], *second = &pairing->traits[1][b];
+    const double left[] = {work->left[0][a], work->left[1][b]}, mass[] = {first->mass, second->mass};
+    claim made = {ost_pair_offset_cost(pairing, a, b), {left[0], left[1]}};
+    if (pairing->ridges[0]->points[a].chain < 0 || pairing->ridges[1]->points[b].chain < 0) {
+        made.cost += 0.2;
+        return made;
+    }
+    for (int v = 0; v < 2; v++) {
+        double other = mass[!v] * (left[!v] > 0 ? left[!v] : 0.5), share = other / mass[v];
+        made.share[v] = left[v] * ost_clamp((share / (left[v] + 1e-9) - 0.1) / 0.7, 0, 1);
+    }
+    if (left[0] == 1 && left[1] == 1) {
+        made.cost += MISMATCH_COST * ost_traits_differ(first, second);
+    } else { // a vessel cannot hide behind a lighter one
+        double excess = ost_max(left[0] * mass[0] / mass[1], left[1] * mass[1] / mass[0]);
+        made.cost += SHARED_COST * (0.5 + (left[0] == 0) + (left[1] == 0)) + ost_clamp(excess - 0.8, 0, 0.5);
+    }
+    return made;
 }
 
 static void expand(grower *work, int pair) {
@@ -84,11 +117,26 @@ static void expand(grower *work, int pair) {
                 continue;
             }
             label *to = &work->labels[next];
-            float cost = at->cost + a->cost + b->cost +
-                         (float)((i && j ? 2 : 1.15) * ost_pair_cost(work->pairing, a->point, b->point));
+            float cost = at->cost + a->cost + b->cost;
+            if (to->search == work->search && cost >= to->cost) {
+                continue;
+            }
+            claim made = claim_of(work, a->point, b->point);
+            cost += (float)((i && j ? 2 : 1.15) * made.cost);
             if (to->search != work->search || cost < to->cost) {
-                *to = (label){{a->point, b->point}, {a->before, b->before}, pair, {a->spent, b->spent},
-                              work->search, cost, {at->gain[0] + a->gain, at->gain[1] + b->gain}, at->peak, false};
+                float gain_a = (float)(a->is_new * made.share[0] *
+                                       work->pairing->ridges[0]->points[a->point].worth),
+                      gain_b = (float)(b->is_new * made.share[1] *
+                                       work->pairing->ridges[1]->points[b->point].worth);
+                *to = (label){{a->point, b->point},
+                              {a->before, b->before},
+                              pair,
+                              {a->spent, b->spent},
+                              work->search,
+                              cost,
+                              {at->gain[0] + gain_a, at->gain[1] + gain_b},
+                              at->peak,
+                              false};
                 to->peak = (float)ost_max(to->peak, gain_of(to) - cost);
                 push(work, cost, next);
             }
@@ -103,8 +151,11 @@ static void search(grower *work, double patience) {
         const ost_match *match = &work->matches->at[m];
         int pair = ost_pair_index(work->pairing, match->point[0], match->point[1]);
         if (!work->labels[pair].is_barred) {
-            work->labels[pair] = (label){{match->point[0], match->point[1]}, {match->before[0], match->before[1]},
-                                         -1 - m, {-2, -2}, .search = work->search};
+            work->labels[pair] = (label){{match->point[0], match->point[1]},
+                                         {match->before[0], match->before[1]},
+                                         -1 - m,
+                                         {-2, -2},
+                                         .search = work->search};
             push(work, 0, pair);
         }
     }
@@ -122,14 +173,21 @@ static void search(grower *work, double patience) {
 }
 
 static void take(grower *work, const ost_match *match) {
-    work->is_taken[0][match->point[0]] = work->is_taken[1][match->point[1]] = true;
+    claim made = claim_of(work, match->point[0], match->point[1]);
+    for (int v = 0; v < 2; v++) {
+        float *left = &work->left[v][match->point[v]];
+        if (match->parent < 0 || work->matches->at[match->parent].point[v] != match->point[v]) {
+            *left = *left - made.share[v] < LEAST_LEFT ? 0 : *left - (float)made.share[v];
+        }
+    }
     OST_APPEND(work->arena, work->matches->at, work->matches->count, *match);
 }
 
 static double value_of(const grower *work, const label *at) {
     const ost_ridge_point *a = &work->pairing->ridges[0]->points[at->point[0]],
                           *b = &work->pairing->ridges[1]->points[at->point[1]];
-    return gain_of(at) - at->cost - BRANCH_COST + (a->is_tip && b->is_tip ? ost_min(TIP_GAIN, gain_of(at) / 6) : 0);
+    return gain_of(at) - at->cost - BRANCH_COST +
+           (a->is_tip && b->is_tip ? ost_min(TIP_GAIN, gain_of(at) / 6) : 0);
 }
 
 static void add_branch(grower *work, int end, bool is_hinted) {
@@ -139,11 +197,19 @@ static void add_branch(grower *work, int end, bool is_hinted) {
     for (; labels[pair].from >= 0; pair = labels[pair].from) {
         path[length++] = pair;
     }
-    ost_growth branch = {matches->count, matches->count + length - 1, gain_of(&labels[end]), labels[end].cost,
-                         value_of(work, &labels[end]), is_hinted, false};
+    ost_growth branch = {matches->count,
+                         matches->count + length - 1,
+                         gain_of(&labels[end]),
+                         labels[end].cost,
+                         value_of(work, &labels[end]),
+                         is_hinted,
+                         false};
     for (int parent = -1 - labels[pair].from, i = length - 1; i >= 0; i--, parent = matches->count - 1) {
         const label *at = &labels[path[i]];
-        take(work, &(ost_match){{at->point[0], at->point[1]}, {at->before[0], at->before[1]}, parent, matches->branch_count});
+        take(work, &(ost_match){{at->point[0], at->point[1]},
+                                {at->before[0], at->before[1]},
+                                parent,
+                                matches->branch_count});
     }
     if (length > 0) {
         matches->branches[matches->branch_count++] = branch;
@@ -155,7 +221,9 @@ static double anchor_distance(const ost_pairing *pairing, const ost_anchor *anch
     double mm = 0;
     for (int view = 0; view < 2; view++) {
         const ost_ridges *ridges = pairing->ridges[view];
-        mm += anchor->is_in[view] ? v3_distance(ridges->points[point[view]].place, anchor->place[view]) * ridges->pixel_mm : 0;
+        mm += anchor->is_in[view]
+                  ? v3_distance(ridges->points[point[view]].place, anchor->place[view]) * ridges->pixel_mm
+                  : 0;
     }
     return mm;
 }
@@ -184,7 +252,8 @@ static void bar_end(const grower *work, const ost_anchor *end) {
     for (int a = 0; a < work->pairing->ridges[0]->count; a++) {
         for (int p = work->pairing->start[a], point[2]; p < work->pairing->start[a + 1]; p++) {
             pair_at(work->pairing, a, p, point);
-            work->labels[p].is_barred |= anchor_distance(work->pairing, end, point) < END_MM * (end->is_in[0] + end->is_in[1]);
+            work->labels[p].is_barred |=
+                anchor_distance(work->pairing, end, point) < END_MM * (end->is_in[0] + end->is_in[1]);
         }
     }
 }
@@ -192,7 +261,9 @@ static void bar_end(const grower *work, const ost_anchor *end) {
 // The cheapest first, so that a far one is reached by way of those before it.
 static void reach_anchors(grower *work, const ost_grow_plan *plan) {
     bool *is_reached = OST_NEW(work->scratch, bool, plan->anchor_count);
-    for (int round = 0; is_reached && round < plan->anchor_count && work->matches->branch_count < OST_MOST_BRANCHES; round++) {
+    for (int round = 0;
+         is_reached && round < plan->anchor_count && work->matches->branch_count < OST_MOST_BRANCHES;
+         round++) {
         search(work, INFINITY);
         int chosen = -1, end = -1;
         double least = INFINITY;
@@ -237,7 +308,8 @@ static void follow_rival(grower *work, const ost_grow_plan *plan) {
     for (int m = barred->last - (barred->last - barred->first) / 3; m <= barred->last; m++) {
         for (int other = barred->first; other <= barred->last; other++) {
             for (int view = 0; view < 2; view++) {
-                int pair = ost_pair_index(work->pairing, rival->at[view ? m : other].point[0], rival->at[view ? other : m].point[1]);
+                int pair = ost_pair_index(work->pairing, rival->at[view ? m : other].point[0],
+                                          rival->at[view ? other : m].point[1]);
                 if (pair >= 0) {
                     work->labels[pair].is_barred = true;
                 }
@@ -256,7 +328,7 @@ static int best_end(const grower *work) {
     double most = 0;
     for (int s = 0; s < work->settled_count; s++) {
         const label *at = &work->labels[work->settled[s]];
-        if (!work->is_taken[0][at->point[0]] && !work->is_taken[1][at->point[1]] && value_of(work, at) > most) {
+        if (value_of(work, at) > most) {
             most = value_of(work, at);
             best = work->settled[s];
         }
@@ -273,16 +345,24 @@ void ost_matches_grow(ost_arena *arena, const ost_pairing *pairing, const ost_gr
                    .pairing = pairing,
                    .matches = matches,
                    .labels = OST_NEW(scratch, label, pairing->count),
-                   .is_taken = {OST_NEW(scratch, bool, pairing->ridges[0]->count), OST_NEW(scratch, bool, pairing->ridges[1]->count)},
-                   .queue = ost_arena_resize(scratch, NULL, QUEUED_PER_PAIR * (size_t)pairing->count + 2, sizeof(ost_front)),
+                   .left = {OST_NEW(scratch, float, pairing->ridges[0]->count),
+                            OST_NEW(scratch, float, pairing->ridges[1]->count)},
+                   .queue = ost_arena_resize(scratch, NULL, QUEUED_PER_PAIR * (size_t)pairing->count + 2,
+                                             sizeof(ost_front)),
                    .settled = OST_NEW(scratch, int, pairing->count)};
     arena->failed |= scratch->failed;
     if (arena->failed || plan->root[0] < 0) {
         return;
     }
+    for (int v = 0; v < 2; v++) {
+        for (int p = 0; p < pairing->ridges[v]->count; p++) {
+            work.left[v][p] = 1;
+        }
+    }
     take(&work, &(ost_match){{plan->root[0], plan->root[1]}, {-1, -1}, -1, 0});
     (plan->rival ? follow_rival : reach_anchors)(&work, plan);
-    while (matches->branch_count < OST_MOST_BRANCHES && !arena->failed) {
+    while (matches->branch_count < ost_min_int(plan->most_branches + plan->anchor_count, OST_MOST_BRANCHES) &&
+           !arena->failed) {
         search(&work, PATIENCE);
         int end = best_end(&work);
         if (end < 0) {

@@ -1,6 +1,6 @@
-// A tree of paired ridge points, grown one branch at a time. Each branch is the path from the tree so far that
-// best explains ridges of both views that nothing else has. Two vessels that cross in one view part in the
-// other, so no path leads from one into the other.
+// A tree of paired ridge points, grown one branch at a time. Each branch is the path from the tree so far
+// that best explains ridges of both views that nothing else has. Two vessels that cross in one view part in
+// the other, so no path leads from one into the other.
 #ifndef OST_IMAGING_ANGIO_GROW_H
 #define OST_IMAGING_ANGIO_GROW_H
 
@@ -42,6 +42,7 @@ typedef struct ost_grow_plan {
     // one is not paired as it was.
     const ost_matches *rival;
     int barred;
+    int most_branches; // besides those to anchors
 } ost_grow_plan;
 
 // Without memory the arena is marked.

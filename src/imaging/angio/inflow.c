@@ -15,15 +15,17 @@ static const ost_ridge_point *seen(const ost_matching *matching, int match, int 
 ost_descent ost_descent_from(ost_arena *arena, const ost_matching *matching, int start) {
     const ost_match *at = matching->matches.at;
     int count = matching->matches.count, listed = 0;
-    ost_descent down = {OST_NEW(arena, int, count),    OST_NEW(arena, int, count),    OST_NEW(arena, int, count),
-                        OST_NEW(arena, double, count), OST_NEW(arena, double, count), OST_NEW(arena, double, count),
+    ost_descent down = {OST_NEW(arena, int, count),     OST_NEW(arena, int, count),
+                        OST_NEW(arena, int, count),     OST_NEW(arena, double, count),
+                        OST_NEW(arena, double, count),  OST_NEW(arena, double, count),
                         OST_NEW(arena, ost_vec3, count)};
     if (arena->failed) {
         return down;
     }
     for (int m = 0; m < count; m++) {
         down.parent[m] = down.heir[m] = -2;
-        down.position[m] = ost_triangulate(&matching->views[0]->camera, seen(matching, m, 0)->place, &matching->views[1]->camera, seen(matching, m, 1)->place);
+        down.position[m] = ost_triangulate(&matching->views[0]->camera, seen(matching, m, 0)->place,
+                                           &matching->views[1]->camera, seen(matching, m, 1)->place);
         down.radius_mm[m] = ost_min(seen(matching, m, 0)->radius_mm, seen(matching, m, 1)->radius_mm);
     }
     for (int m = start, from = -1; m >= 0; from = m, m = at[m].parent) {
@@ -36,7 +38,8 @@ ost_descent ost_descent_from(ost_arena *arena, const ost_matching *matching, int
     }
     for (int i = 1; i < count; i++) {
         int m = down.order[i];
-        down.distance_mm[m] = down.distance_mm[down.parent[m]] + v3_distance(down.position[m], down.position[down.parent[m]]);
+        down.distance_mm[m] =
+            down.distance_mm[down.parent[m]] + v3_distance(down.position[m], down.position[down.parent[m]]);
     }
     for (int i = count - 1; i >= 0; i--) {
         int m = down.order[i], parent = down.parent[m];
@@ -44,7 +47,9 @@ ost_descent ost_descent_from(ost_arena *arena, const ost_matching *matching, int
         down.heir[m] = ost_max_int(down.heir[m], -1);
         if (parent >= 0) {
             down.volume[parent] += down.volume[m];
-            down.heir[parent] = down.heir[parent] < 0 || down.volume[m] > down.volume[down.heir[parent]] ? m : down.heir[parent];
+            down.heir[parent] = down.heir[parent] < 0 || down.volume[m] > down.volume[down.heir[parent]]
+                                    ? m
+                                    : down.heir[parent];
         }
     }
     return down;
@@ -67,9 +72,11 @@ static int catheter_end(const ost_matching *matching, const ost_descent *down, c
     }
     for (int i = WINDOW; i + WINDOW <= length; i++) {
         double radius = median_radius(down, path, i), mm = down->distance_mm[path[i]];
-        marked += seen(matching, path[i - WINDOW], 0)->is_catheter + seen(matching, path[i - WINDOW], 1)->is_catheter;
+        marked += seen(matching, path[i - WINDOW], 0)->is_catheter +
+                  seen(matching, path[i - WINDOW], 1)->is_catheter;
         junction = junction < 0 && degree[path[i + 2]] > 2 ? i : junction;
-        if (down->radius_mm[path[i]] < 1.15 * radius || median_radius(down, path + i, WINDOW) < STEP_UP * radius) {
+        if (down->radius_mm[path[i]] < 1.15 * radius ||
+            median_radius(down, path + i, WINDOW) < STEP_UP * radius) {
             continue;
         }
         int even = 0;
@@ -83,7 +90,8 @@ static int catheter_end(const ost_matching *matching, const ost_descent *down, c
 }
 
 // The correlation of radius with nearness to `ostium`, over what lies beyond it.
-static double thinning(ost_arena *scratch, const ost_matching *matching, const ost_descent *down, int ostium) {
+static double thinning(ost_arena *scratch, const ost_matching *matching, const ost_descent *down,
+                       int ostium) {
     bool *is_beyond = OST_NEW(scratch, bool, matching->matches.count);
     double n = 0, d = 0, r = 0, dd = 0, rr = 0, dr = 0;
     for (int i = 0; is_beyond && i < matching->matches.count; i++) {
@@ -92,10 +100,12 @@ static double thinning(ost_arena *scratch, const ost_matching *matching, const o
         if (is_beyond[m]) {
             double radius = down->radius_mm[m], distance = down->distance_mm[m], weight = radius * radius;
             n += weight, d += weight * distance, r += weight * radius;
-            dd += weight * distance * distance, rr += weight * radius * radius, dr += weight * distance * radius;
+            dd += weight * distance * distance, rr += weight * radius * radius,
+                dr += weight * distance * radius;
         }
     }
-    return (d * r - n * dr) / sqrt(ost_max((n * dd - d * d) * (n * rr - r * r), 1e-9)) - (1 - down->volume[ostium] / down->volume[down->order[0]]) / 4;
+    return (d * r - n * dr) / sqrt(ost_max((n * dd - d * d) * (n * rr - r * r), 1e-9)) -
+           (1 - down->volume[ostium] / down->volume[down->order[0]]) / 4;
 }
 
 static int widest_match(const ost_descent *down, int count) {
@@ -122,7 +132,8 @@ ost_inflow ost_inflow_find(ost_arena *scratch, const ost_matching *matching, int
         degree[matching->matches.at[m].parent]++;
     }
     double most = -INFINITY;
-    for (int m = 0, widest = scratch->failed ? 0 : widest_match(&first, count); m < count && !scratch->failed; m++) {
+    for (int m = 0, widest = scratch->failed ? 0 : widest_match(&first, count); m < count && !scratch->failed;
+         m++) {
         if (degree[m] != 1 && m != widest) {
             continue;
         }
@@ -131,7 +142,10 @@ ost_inflow ost_inflow_find(ost_arena *scratch, const ost_matching *matching, int
         if (scratch->failed || (ostium >= 0 && (end < 0 || first.distance_mm[end] > NEAR_OSTIUM_MM))) {
             continue;
         }
-        double score = thinning(scratch, matching, &down, end < 0 ? m : end) + (end >= 0 ? CATHETER_LEAD : degree[m] != 1 ? -MID_VESSEL_DOUBT : 0);
+        double score =
+            thinning(scratch, matching, &down, end < 0 ? m : end) + (end >= 0         ? CATHETER_LEAD
+                                                                     : degree[m] != 1 ? -MID_VESSEL_DOUBT
+                                                                                      : 0);
         if (score > most) {
             most = score;
             best = (ost_inflow){ostium >= 0 ? ostium : end < 0 ? m : end, end < 0 ? -1 : m};

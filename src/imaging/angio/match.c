@@ -7,25 +7,28 @@
 #define DEPTH_STEP_MM 24.0 // about 3% of magnification
 #define LOOSE_MM 1.1       // tolerances: while the pose is rough,
 #define TIGHT_MM 0.5       // for a tree that kept its shape between the runs,
-#define BEATING_MM 1.8     // and for one that did not
+#define BEATING_MM 1.3     // and for one that did not
+#define KEPT_SHAPE 0.8     // of the loose score, that a tight one must reach
 #define DOUBT 6.0          // another reading that loses less than this is as likely
-enum { MOST_TRIALS = 16, RISES = 2, CLIMBS = 7 };
+enum { MOST_TRIALS = 16, RISES = 3, SKETCHED = 3, RIVAL_ROUNDS = 3 };
 
 typedef struct trial {
     double pose[OST_POSE_COUNT], tolerance_mm;
     ost_anchor root; // without one, the widest stretch that agrees
     const ost_matches *rival;
-    int barred;
+    int barred, most_branches;
     ost_matches matches;
     double score;
 } trial;
 
 ost_matching ost_matching_begin(ost_views *views, int first, int second) {
     ost_matching matching = {.views = {&views->at[first], &views->at[second]}};
-    for (const ost_hint *hint = views->hints.points; hint < views->hints.points + views->hints.point_count; hint++) {
+    for (const ost_hint *hint = views->hints.points; hint < views->hints.points + views->hints.point_count;
+         hint++) {
         ost_anchor anchor = {{hint->is_in[first], hint->is_in[second]},
                              hint->kind == OST_HINT_END,
-                             {ost_view_place(matching.views[0], hint->pixel[first]), ost_view_place(matching.views[1], hint->pixel[second])}};
+                             {ost_view_place(matching.views[0], hint->pixel[first]),
+                              ost_view_place(matching.views[1], hint->pixel[second])}};
         if (hint->kind == OST_HINT_OSTIUM && anchor.is_in[0] && anchor.is_in[1]) {
             matching.has_ostium = true;
             matching.ostium = anchor;
@@ -38,34 +41,18 @@ ost_matching ost_matching_begin(ost_views *views, int first, int second) {
 
 static ost_pairing pair_up(ost_arena *arena, const ost_matching *matching, const trial *attempt) {
     const ost_view *first = matching->views[0], *second = matching->views[1];
-    ost_pairing pairing = {.ridges = {&first->ridges, &second->ridges},
-                           .cameras = {first->stated, ost_camera_corrected(&first->stated, &second->stated, attempt->pose)}};
+    ost_pairing pairing = {
+        .ridges = {&first->ridges, &second->ridges},
+        .cameras = {first->stated, ost_camera_corrected(&first->stated, &second->stated, attempt->pose)}};
     ost_pairing_make(arena, attempt->tolerance_mm, &pairing);
     return pairing;
-}
-
-// By how much the user's places lie higher in the first view than in the second: their mean and mean square.
-static int hinted_rise(const ost_matching *matching, const double *pose, double moments[2]) {
-    const ost_camera *first = &matching->views[0]->stated, second = ost_camera_corrected(first, &matching->views[1]->stated, pose);
-    ost_epipolar planes = ost_epipolar_make(first, &second);
-    int count = 0;
-    moments[0] = moments[1] = 0;
-    for (int k = -matching->has_ostium; k < matching->anchor_count; k++) {
-        const ost_anchor *anchor = k < 0 ? &matching->ostium : &matching->anchors[k];
-        if (anchor->is_in[0] && anchor->is_in[1]) {
-            double rise = ost_epipolar_height(&planes, first, anchor->place[0]) - ost_epipolar_height(&planes, &second, anchor->place[1]);
-            count++;
-            moments[0] += (rise - moments[0]) / count;
-            moments[1] += (rise * rise - moments[1]) / count;
-        }
-    }
-    return count;
 }
 
 static void attempt(ost_arena *arena, const ost_matching *matching, trial *one) {
     OST_SCRATCH(scratch);
     ost_pairing pairing = pair_up(scratch, matching, one);
-    ost_grow_plan plan = {{-1, -1}, matching->anchor_count, matching->anchors, one->rival, one->barred};
+    ost_grow_plan plan = {{-1, -1},    matching->anchor_count, matching->anchors, one->rival,
+                          one->barred, one->most_branches};
     arena->failed |= scratch->failed;
     if (arena->failed) {
         return;
@@ -76,13 +63,11 @@ static void attempt(ost_arena *arena, const ost_matching *matching, trial *one) 
         ost_pairing_seed(&pairing, plan.root);
     }
     ost_matches_grow(arena, &pairing, &plan, &one->matches);
-    double moments[2], loose = matching->views[0]->is_calibrated || matching->views[1]->is_calibrated ? 5 : 1;
-    int hinted = hinted_rise(matching, one->pose, moments);
-    one->score = one->matches.value - 2 * hinted * moments[1] - ost_square(one->pose[OST_POSE_DEPTH] / (loose * 12)) -
-                 ost_square(one->pose[OST_POSE_ROLL] / 0.4);
+    one->score = one->matches.value - ost_pose_cost(matching, one->pose);
 }
 
-static ost_status attempt_all(ost_run *run, ost_arena *arena, const ost_matching *matching, trial *trials, int count, int *best) {
+static ost_status attempt_all(ost_run *run, ost_arena *arena, const ost_matching *matching, trial *trials,
+                              int count, int *best) {
     ost_arena arenas[MOST_TRIALS] = {0};
 #pragma omp parallel for schedule(dynamic) num_threads(ost_run_threads(run))
     for (int t = 0; t < count; t++) {
@@ -101,9 +86,12 @@ static ost_status adopt(ost_run *run, ost_matching *matching, const trial *best)
     memcpy(matching->pose, best->pose, sizeof best->pose);
     matching->tolerance_mm = best->tolerance_mm;
     matching->matches = best->matches;
-    matching->matches.at = best->matches.count ? ost_arena_copy(run->arena, best->matches.at, best->matches.count * sizeof(ost_match)) : NULL;
+    matching->matches.at = best->matches.count ? ost_arena_copy(run->arena, best->matches.at,
+                                                                best->matches.count * sizeof(ost_match))
+                                               : NULL;
     matching->views[0]->camera = matching->views[0]->stated;
-    matching->views[1]->camera = ost_camera_corrected(&matching->views[0]->stated, &matching->views[1]->stated, best->pose);
+    matching->views[1]->camera =
+        ost_camera_corrected(&matching->views[0]->stated, &matching->views[1]->stated, best->pose);
     OST_CHECK_MEMORY(run->arena, run->error);
     return OST_OK;
 }
@@ -111,47 +99,26 @@ static ost_status adopt(ost_run *run, ost_matching *matching, const trial *best)
 ost_status ost_matching_sketch(ost_run *run, ost_matching *matching) {
     OST_SCRATCH(scratch);
     trial trials[MOST_TRIALS];
-    int count = 0, best, reach = matching->views[0]->is_calibrated || matching->views[1]->is_calibrated ? 3 : 1;
+    int count = 0, best,
+        reach = matching->views[0]->is_calibrated || matching->views[1]->is_calibrated ? 3 : 1;
     for (int step = -reach; step <= reach; step++) {
-        trial start = {.pose = {[OST_POSE_DEPTH] = step * DEPTH_STEP_MM}, .tolerance_mm = LOOSE_MM, .root = matching->ostium};
+        trial start = {.pose = {[OST_POSE_DEPTH] = step * DEPTH_STEP_MM},
+                       .tolerance_mm = LOOSE_MM,
+                       .root = matching->ostium,
+                       .most_branches = SKETCHED};
         ost_pairing pairing = pair_up(scratch, matching, &start);
         OST_CHECK_MEMORY(scratch, run->error);
-        double rises[RISES + 1] = {0};
-        int found = hinted_rise(matching, start.pose, rises) ? 1 : ost_pairing_likely_rises(&pairing, MOST_RISE_MM, RISES + (step == 0), rises);
+        double squares, rises[RISES] = {ost_hinted_rise(matching, start.pose, &squares)};
+        int found = isnan(rises[0])
+                        ? ost_pairing_likely_rises(&pairing, MOST_RISE_MM, RISES - (step != 0), rises)
+                        : 1;
         for (int r = 0; r < ost_max_int(found, 1); r++) {
-            start.pose[OST_POSE_RISE] = rises[r];
+            start.pose[OST_POSE_RISE] = found ? rises[r] : 0;
             trials[count++] = start;
         }
     }
     OST_TRY(attempt_all(run, scratch, matching, trials, count, &best));
     return adopt(run, matching, &trials[best]);
-}
-
-// Fits a parabola along each unknown, and goes on while that helps.
-static ost_status climb(ost_run *run, ost_arena *arena, const ost_matching *matching, double size, trial *now) {
-    const double steps[] = {size, 14 * size, 0.9 * size};
-    for (int round = 0, best; round < CLIMBS; round++) {
-        trial trials[2 * OST_POSE_COUNT], *next = trials, vertex = *now;
-        for (int t = 0; t < 2 * OST_POSE_COUNT; t++) {
-            trials[t] = *now;
-            trials[t].pose[t / 2] += t & 1 ? steps[t / 2] : -steps[t / 2];
-        }
-        OST_TRY(attempt_all(run, arena, matching, trials, 2 * OST_POSE_COUNT, &best));
-        double furthest = 0;
-        for (int u = 0; u < OST_POSE_COUNT; u++, next += 2) {
-            double shift = (next[1].score - next[0].score) / 2 / ost_max(2 * now->score - next[0].score - next[1].score, 1e-6);
-            vertex.pose[u] += steps[u] * ost_clamp(shift, -1, 1);
-            furthest = ost_max(furthest, fabs(shift));
-        }
-        attempt(arena, matching, &vertex);
-        const trial *better = vertex.score > trials[best].score ? &vertex : &trials[best];
-        double gained = better->score - now->score;
-        *now = gained > 0 ? *better : *now;
-        if (gained < 0.02 * now->score || furthest < 0.8) {
-            break;
-        }
-    }
-    return OST_OK;
 }
 
 // The share of a branch's far part that another tree also explains, in either view.
@@ -172,7 +139,7 @@ static double shared_with(const ost_matches *own, int branch, const ost_matches 
 
 // The greedy order can pair a vessel with its neighbour. Each branch in turn is denied its partner.
 static ost_status try_rivals(ost_run *run, ost_arena *arena, const ost_matching *matching, trial *now) {
-    for (int round = 0, best; round < CLIMBS; round++) {
+    for (int round = 0, best; round < RIVAL_ROUNDS; round++) {
         trial trials[MOST_TRIALS];
         ost_matches rival = now->matches;
         int count = 0;
@@ -185,7 +152,9 @@ static ost_status try_rivals(ost_run *run, ost_arena *arena, const ost_matching 
         OST_TRY(attempt_all(run, arena, matching, trials, count, &best));
         if (count == 0 || trials[best].score < now->score + 1) {
             for (const trial *other = trials; other < trials + count; other++) {
-                now->matches.branches[other->barred].is_doubted = other->score > now->score - DOUBT && shared_with(&rival, other->barred, &other->matches) > 0.6;
+                now->matches.branches[other->barred].is_doubted =
+                    other->score > now->score - DOUBT &&
+                    shared_with(&rival, other->barred, &other->matches) > 0.6;
             }
             break;
         }
@@ -195,31 +164,41 @@ static ost_status try_rivals(ost_run *run, ost_arena *arena, const ost_matching 
     return OST_OK;
 }
 
-static ost_status root_at_ostium(ost_run *run, ost_arena *arena, ost_matching *matching, trial *now) {
+// Refines the pose and finds the ostium from the last tree, and grows a better one.
+static ost_status regrow(ost_run *run, ost_arena *arena, ost_matching *matching, trial *now) {
+    ost_pairing pairing = pair_up(arena, matching, now);
+    OST_CHECK_MEMORY(arena, run->error);
+    ost_pose_refine(arena, matching, &pairing, now->pose);
     OST_TRY(adopt(run, matching, now));
     if (!matching->has_ostium && now->matches.count > 0) {
         const ost_match *root = &now->matches.at[ost_inflow_find(arena, matching, -1).ostium];
-        now->root = (ost_anchor){{true, true}, false,
-                                 {matching->views[0]->ridges.points[root->point[0]].place, matching->views[1]->ridges.points[root->point[1]].place}};
+        now->root = (ost_anchor){{true, true},
+                                 false,
+                                 {matching->views[0]->ridges.points[root->point[0]].place,
+                                  matching->views[1]->ridges.points[root->point[1]].place}};
     }
     attempt(arena, matching, now);
     OST_CHECK_MEMORY(arena, run->error);
-    return OST_OK;
+    return adopt(run, matching, now);
 }
 
 ost_status ost_matching_finish(ost_run *run, ost_matching *matching) {
     OST_SCRATCH(scratch);
-    trial now = {.tolerance_mm = LOOSE_MM, .root = matching->ostium, .matches = matching->matches};
+    trial now = {.tolerance_mm = LOOSE_MM,
+                 .root = matching->ostium,
+                 .most_branches = OST_MOST_BRANCHES,
+                 .matches = matching->matches};
     memcpy(now.pose, matching->pose, sizeof now.pose);
-    OST_TRY(root_at_ostium(run, scratch, matching, &now));
-    OST_TRY(climb(run, scratch, matching, 1.2, &now));
-    trial beating = now;
-    beating.tolerance_mm = BEATING_MM;
-    attempt(scratch, matching, &beating);
+    OST_TRY(regrow(run, scratch, matching, &now));
+    trial loose = now;
     now.tolerance_mm = TIGHT_MM;
-    OST_TRY(root_at_ostium(run, scratch, matching, &now));
-    OST_TRY(climb(run, scratch, matching, 0.5, &now));
-    now = now.score > 0.75 * beating.score ? now : beating;
+    OST_TRY(regrow(run, scratch, matching, &now));
+    if (now.score < KEPT_SHAPE * loose.score) {
+        now = loose;
+        OST_TRY(adopt(run, matching, &now));
+        now.tolerance_mm = BEATING_MM;
+        OST_TRY(regrow(run, scratch, matching, &now));
+    }
     OST_TRY(try_rivals(run, scratch, matching, &now));
     return adopt(run, matching, &now);
 }

@@ -24,6 +24,17 @@ ost_status ost_matching_sketch(ost_run *run, ost_matching *matching);
 // Refines the pose, grows the tree again from its ostium, and tries other readings of each branch.
 ost_status ost_matching_finish(ost_run *run, ost_matching *matching);
 
+// By how much the user's places lie higher in the first view than in the second, or NaN without any. Sets the
+// sum of their squares.
+double ost_hinted_rise(const ost_matching *matching, const double *pose, double *squares);
+
+// How unlikely a pose is, by the hints and by what is usual.
+double ost_pose_cost(const ost_matching *matching, const double *pose);
+
+// From the matches so far. Without memory the arena is marked.
+void ost_pose_refine(ost_arena *scratch, const ost_matching *matching, const ost_pairing *pairing,
+                     double *pose);
+
 // Where a tree of matches starts.
 typedef struct ost_inflow {
     int ostium;   // a match

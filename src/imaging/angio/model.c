@@ -21,7 +21,8 @@ static ost_knot knot_of(const ost_matching *matching, const ost_descent *down, i
     ost_knot knot = {.position = down->position[match], .radius = down->radius_mm[match]};
     for (int v = 0; v < 2; v++) {
         const ost_view *view = matching->views[v];
-        knot.in[v].slip = v3_sub(view->ridges.points[matching->matches.at[match].point[v]].place, ost_project(&view->camera, knot.position));
+        knot.in[v].slip = v3_sub(view->ridges.points[matching->matches.at[match].point[v]].place,
+                                 ost_project(&view->camera, knot.position));
         knot.in[v].density = view->ridges.density;
     }
     return knot;
@@ -36,14 +37,16 @@ static void smooth_limb(const ost_limb *limb) {
             double share = round & 1 ? -0.35 : 0.6; // the second step undoes the shrinking of the first
             knot->position = v3_lerp(old.position, v3_lerp(before.position, knot[1].position, 0.5), share);
             for (int v = 0; v < 2; v++) {
-                knot->in[v].slip = v3_lerp(old.in[v].slip, v3_lerp(before.in[v].slip, knot[1].in[v].slip, 0.5), 0.6);
+                knot->in[v].slip =
+                    v3_lerp(old.in[v].slip, v3_lerp(before.in[v].slip, knot[1].in[v].slip, 0.5), 0.6);
             }
             before = old;
         }
     }
 }
 
-// A doubted branch is left out with all that leaves it, unless it is the trunk, which only a warning can help.
+// A doubted branch is left out with all that leaves it, unless it is the trunk, which only a warning can
+// help.
 static bool is_doubted(const ost_matches *matches, const ost_descent *down, int match) {
     const ost_growth *branch = &matches->branches[matches->at[match].branch];
     return branch->is_doubted && down->volume[match] < 0.25 * down->volume[down->order[0]];
@@ -53,13 +56,18 @@ ost_status ost_model_make(ost_run *run, const ost_matching *matching, ost_model_
     OST_SCRATCH(scratch);
     const ost_matches *matches = &matching->matches;
     ost_inflow inflow = ost_inflow_find(scratch, matching, matching->has_ostium ? 0 : -1);
-    ost_descent down = ost_descent_from(scratch, matching, inflow.catheter < 0 ? inflow.ostium : inflow.catheter);
+    ost_descent down =
+        ost_descent_from(scratch, matching, inflow.catheter < 0 ? inflow.ostium : inflow.catheter);
     int *limb_of = OST_NEW(scratch, int, matches->count); // plus 1
-    *model = (ost_model_tree){.arena = run->arena, .view_count = 2, .limbs = OST_NEW(run->arena, ost_limb, matches->count), .tolerance_mm = matching->tolerance_mm};
+    *model = (ost_model_tree){.arena = run->arena,
+                              .view_count = 2,
+                              .limbs = OST_NEW(run->arena, ost_limb, matches->count),
+                              .tolerance_mm = matching->tolerance_mm};
     OST_CHECK_MEMORY(scratch, run->error);
     OST_CHECK_MEMORY(run->arena, run->error);
     for (int v = 0; v < 2; v++) {
-        model->views[v] = (ost_fitted_view){matching->views[v], .density = matching->views[v]->ridges.density};
+        model->views[v] =
+            (ost_fitted_view){matching->views[v], .density = matching->views[v]->ridges.density};
     }
     for (int u = 0; u < OST_POSE_COUNT; u++) {
         model->pose[u] = matching->pose[u];
@@ -71,7 +79,8 @@ ost_status ost_model_make(ost_run *run, const ost_matching *matching, ost_model_
             continue;
         }
         bool is_new = parent < 0 || down.heir[parent] != m;
-        if (parent >= 0 && (!limb_of[parent] || (is_new && down.distance_mm[parent] < down.distance_mm[inflow.ostium] - 2))) {
+        if (parent >= 0 && (!limb_of[parent] ||
+                            (is_new && down.distance_mm[parent] < down.distance_mm[inflow.ostium] - 2))) {
             continue;
         }
         limb_of[m] = is_new ? ++model->limb_count : limb_of[parent];
@@ -113,7 +122,8 @@ static int rejoin(const ost_limb *parent, ost_limb *limb) {
     double least = INFINITY;
     for (int k = 0; k < parent->count; k++) {
         ost_vec3 span = v3_sub(mouth, parent->at[k].position);
-        double cost = 2 * v3_length(span) - v3_dot(span, heading) + (parent->at[k].is_catheter || parent->at[k].is_inside ? 1e3 : 0);
+        double cost = 2 * v3_length(span) - v3_dot(span, heading) +
+                      (parent->at[k].is_catheter || parent->at[k].is_inside ? 1e3 : 0);
         limb->joint = cost < least ? k : limb->joint;
         least = ost_min(least, cost);
     }
@@ -130,7 +140,8 @@ static void respace(ost_arena *arena, ost_limb *limb, int first) {
     int count = length < SHORTEST_LIMB_MM ? 0 : (int)lround(length / OST_KNOT_STEP_MM) + 1;
     ost_knot *knots = OST_NEW(arena, ost_knot, count);
     for (int n = 0, k = first; knots && n < count; n++) {
-        double wanted = n * length / (count - 1), span = v3_distance(limb->at[k].position, limb->at[k + 1].position);
+        double wanted = n * length / (count - 1),
+               span = v3_distance(limb->at[k].position, limb->at[k + 1].position);
         for (; k + 2 < limb->count && along + span < wanted; k++) {
             along += span;
             span = v3_distance(limb->at[k + 1].position, limb->at[k + 2].position);
@@ -148,7 +159,8 @@ void ost_model_relay(ost_model_tree *model) {
         respace(model->arena, limb, !parent ? 0 : parent->count ? rejoin(parent, limb) : limb->count);
         bool is_inside = parent;
         for (int k = 0; k < limb->count; k++) {
-            limb->at[k].is_inside = is_inside = is_inside && clearance(parent, limb->at[k].position) < 0.3 * limb->at[k].radius;
+            limb->at[k].is_inside = is_inside =
+                is_inside && clearance(parent, limb->at[k].position) < 0.3 * limb->at[k].radius;
         }
     }
 }
@@ -163,7 +175,8 @@ static int catheter_length(const ost_limb *trunk) {
 
 void ost_model_find_ostium(ost_model_tree *model) {
     const ost_limb *trunk = &model->limbs[0];
-    int end = catheter_length(trunk), first = ost_max_int(end - OSTIUM_REACH, 8), last = ost_min_int(end + OSTIUM_REACH, trunk->count - 1);
+    int end = catheter_length(trunk), first = ost_max_int(end - OSTIUM_REACH, 8),
+        last = ost_min_int(end + OSTIUM_REACH, trunk->count - 1);
     if (end <= first || end >= last) {
         return;
     }
@@ -180,7 +193,10 @@ void ost_model_find_ostium(ost_model_tree *model) {
         full++;
     }
     for (int k = full; k >= first; k--) { // the earliest knot that is clearly no catheter
-        leaves = fabs(trunk->at[k].radius / own - 1) > 0.2 && fabs(trunk->at[k + 1].radius / own - 1) > 0.2 && leaves - k < OSTIUM_REACH / 2 ? k : leaves;
+        leaves = fabs(trunk->at[k].radius / own - 1) > 0.2 && fabs(trunk->at[k + 1].radius / own - 1) > 0.2 &&
+                         leaves - k < OSTIUM_REACH / 2
+                     ? k
+                     : leaves;
     }
     model->is_ostium_hidden = (full - leaves) * OST_KNOT_STEP_MM > MOUTH_MM;
     for (int k = 0; k < trunk->count; k++) {

@@ -49,7 +49,7 @@ typedef struct ost_model_tree {
     ost_fitted_view views[OST_MOST_FITTED];
     double pose[OST_POSE_COUNT];
     double tolerance_mm;
-    int doubted_count; // branches that were cut short, since their partner was uncertain
+    int doubted_count;     // branches that were cut short, since their partner was uncertain
     bool is_ostium_hidden; // by the catheter
 } ost_model_tree;
 
@@ -72,12 +72,14 @@ ost_status ost_model_fit(ost_run *run, ost_model_tree *model, int rounds);
 ost_status ost_model_lines(const ost_model_tree *model, ost_lines *lines, ost_error *error);
 
 static inline ost_vec3 ost_limb_tangent(const ost_limb *limb, int k) {
-    return v3_unit(v3_sub(limb->at[ost_min_int(k + 2, limb->count - 1)].position, limb->at[ost_max_int(k - 2, 0)].position));
+    return v3_unit(v3_sub(limb->at[ost_min_int(k + 2, limb->count - 1)].position,
+                          limb->at[ost_max_int(k - 2, 0)].position));
 }
 
 // How far from its projection a knot is seen, in mm.
 static inline double ost_knot_error(const ost_model_tree *model, const ost_knot *knot, int view) {
-    return v3_length(knot->in[view].slip) / ost_pixels_per_mm(&model->views[view].view->camera, knot->position);
+    return v3_length(knot->in[view].slip) /
+           ost_pixels_per_mm(&model->views[view].view->camera, knot->position);
 }
 
 #endif

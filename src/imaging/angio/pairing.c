@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 
-#define SLACK_MM 0.35  // partners lie up to half a step apart
 #define BAND 2.2       // tolerances
 #define LEVEL_SINE 0.2 // below this, the angle to the epipolar line is mostly noise
 #define BIN_MM 0.5
@@ -15,11 +14,14 @@ static ost_trait *traits_of(ost_arena *arena, const ost_pairing *pairing, int vi
     for (int p = 0; traits && p < ridges->count; p++) {
         const ost_ridge_point *point = &ridges->points[p];
         double height = ost_epipolar_height(&planes, &pairing->cameras[view], point->place),
-               sine = (ost_epipolar_height(&planes, &pairing->cameras[view], v3_add(point->place, point->along)) -
-                       height) / ridges->pixel_mm;
-        traits[p] = (ost_trait){(float)height, (float)log(point->radius_mm + 0.25),
-                                (float)log(point->density / ridges->density * ost_square(point->radius_mm) /
-                                           hypot(sine, LEVEL_SINE))};
+               sine = (ost_epipolar_height(&planes, &pairing->cameras[view],
+                                           v3_add(point->place, point->along)) -
+                       height) /
+                      ridges->pixel_mm;
+        double mass =
+            point->density / ridges->density * ost_square(point->radius_mm) / hypot(sine, LEVEL_SINE);
+        traits[p] =
+            (ost_trait){(float)height, (float)log(point->radius_mm + 0.25), (float)mass, (float)log(mass)};
     }
     return traits;
 }
@@ -58,7 +60,7 @@ void ost_pairing_make(ost_arena *arena, double tolerance_mm, ost_pairing *pairin
         pairing->rank[pairing->ranked[r]] = r;
     }
     for (int a = 0; a < count[0]; a++) {
-        double height = pairing->traits[0][a].height, band = SLACK_MM + BAND * tolerance_mm;
+        double height = pairing->traits[0][a].height, band = OST_PAIR_SLACK_MM + BAND * tolerance_mm;
         pairing->lowest[a] = rank_at(pairing, height - band);
         pairing->start[a + 1] = pairing->start[a] + rank_at(pairing, height + band) - pairing->lowest[a];
     }
@@ -67,9 +69,9 @@ void ost_pairing_make(ost_arena *arena, double tolerance_mm, ost_pairing *pairin
 
 double ost_pair_cost(const ost_pairing *pairing, int a, int b) {
     const ost_trait *first = &pairing->traits[0][a], *second = &pairing->traits[1][b];
-    double apart = ost_max(fabsf(first->height - second->height) - SLACK_MM, 0) / pairing->tolerance_mm;
+
     bool is_measured = pairing->ridges[0]->points[a].chain >= 0 && pairing->ridges[1]->points[b].chain >= 0;
-    return 0.35 * apart * apart + (is_measured ? ost_traits_differ(first, second) : 0.3);
+    return ost_pair_offset_cost(pairing, a, b) + (is_measured ? ost_traits_differ(first, second) : 0.3);
 }
 
 // Each point of one view votes for every rise that gives it a like partner.
@@ -82,7 +84,8 @@ static void vote(const ost_pairing *pairing, int view, int half, double *votes) 
             // Raising the second camera raises the planes of what it sees.
             double bin = (view ? b->height - a->height : a->height - b->height) / BIN_MM + half + 1;
             if (bin >= 0 && bin < 2 * half + 2) {
-                double likeness = other->points[q].worth * ost_square(ost_max(1 - ost_traits_differ(a, b), 0)) *
+                double likeness = other->points[q].worth *
+                                  ost_square(ost_max(1 - ost_traits_differ(a, b), 0)) *
                                   (own->points[p].is_tip && other->points[q].is_tip ? 3 : 1);
                 for (int near = (int)bin; near <= (int)bin + 1; near++) {
                     best[near] = ost_max(best[near], likeness);
@@ -126,12 +129,15 @@ static double stretch_worth(const ost_pairing *pairing, int a, int b, int way_a,
                     *chain_b = &pairing->ridges[1]->chains[second[b].chain];
     double worth = 0;
     for (int step = 0; step < SEED_REACH && a > chain_a->first && a < chain_a->last && b > chain_b->first &&
-                       b < chain_b->last; step++) {
-        double both = ost_pair_cost(pairing, a + way_a, b + way_b), only_a = ost_pair_cost(pairing, a + way_a, b),
-               only_b = ost_pair_cost(pairing, a, b + way_b), least = ost_min(both - 0.1, ost_min(only_a, only_b));
+                       b < chain_b->last;
+         step++) {
+        double both = ost_pair_cost(pairing, a + way_a, b + way_b),
+               only_a = ost_pair_cost(pairing, a + way_a, b), only_b = ost_pair_cost(pairing, a, b + way_b),
+               least = ost_min(both - 0.1, ost_min(only_a, only_b));
         a += least == only_b ? 0 : way_a;
         b += least == only_a ? 0 : way_b;
-        worth += (0.8 - least) * ost_min(first[a].radius_mm * first[a].worth, second[b].radius_mm * second[b].worth);
+        worth += (0.8 - least) *
+                 ost_min(first[a].radius_mm * first[a].worth, second[b].radius_mm * second[b].worth);
     }
     return worth;
 }

@@ -6,11 +6,13 @@
 #include "imaging/angio/camera.h"
 #include "imaging/angio/ridges.h"
 
+#define OST_PAIR_SLACK_MM 0.35 // partners lie up to half a step apart
+
 // What a ridge point has in common with its partner.
 typedef struct ost_trait {
-    float height;     // of its epipolar plane, in mm
+    float height; // of its epipolar plane, in mm
     float log_radius;
-    float log_mass; // the attenuation summed along the epipolar line, which is the same from any side
+    float mass, log_mass; // the attenuation summed along the epipolar line, which is the same from any side
 } ost_trait;
 
 typedef struct ost_pairing {
@@ -37,6 +39,12 @@ static inline double ost_traits_differ(const ost_trait *a, const ost_trait *b) {
     double width = ost_square((a->log_radius - b->log_radius) / 0.2),
            mass = ost_square((a->log_mass - b->log_mass) / 0.4);
     return 0.5 * width / (1 + width) + 0.7 * mass / (1 + mass);
+}
+
+// Of their heights alone.
+static inline double ost_pair_offset_cost(const ost_pairing *pairing, int a, int b) {
+    double apart = fabsf(pairing->traits[0][a].height - pairing->traits[1][b].height) - OST_PAIR_SLACK_MM;
+    return 0.35 * ost_square(ost_max(apart, 0) / pairing->tolerance_mm);
 }
 
 double ost_pair_cost(const ost_pairing *pairing, int a, int b);

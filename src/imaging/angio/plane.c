@@ -125,7 +125,8 @@ double ost_plane_quantile(const ost_plane *plane, double share) {
     double sample[SAMPLES];
     for (int i = 0; i < SAMPLES; i++) { // the golden ratio spreads the columns
         double across = i * 0.6180339887;
-        sample[i] = row_of(plane, i * plane->height / SAMPLES)[(int)((across - floor(across)) * plane->width)];
+        sample[i] =
+            row_of(plane, i * plane->height / SAMPLES)[(int)((across - floor(across)) * plane->width)];
     }
     return ost_quantile(sample, SAMPLES, share);
 }

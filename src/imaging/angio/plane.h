@@ -40,7 +40,8 @@ static inline bool ost_plane_holds(const ost_plane *plane, ost_vec3 place) {
 static inline double ost_plane_at(const ost_plane *plane, ost_vec3 place) {
     double x = ost_clamp(place.x, 0, plane->width - 1.001), y = ost_clamp(place.y, 0, plane->height - 1.001);
     int column = (int)x, row = (int)y;
-    const float *upper = plane->values + (ptrdiff_t)row * plane->width + column, *lower = upper + plane->width;
+    const float *upper = plane->values + (ptrdiff_t)row * plane->width + column,
+                *lower = upper + plane->width;
     double above = upper[0] + (x - column) * (upper[1] - upper[0]),
            below = lower[0] + (x - column) * (lower[1] - lower[0]);
     return above + (y - row) * (below - above);

@@ -44,9 +44,10 @@ void ost_cut_take(const ost_plane *plane, ost_vec3 place, ost_vec3 along, double
     cut->reach = (int)ost_clamp(ceil(reach), 4, OST_PROFILE_REACH);
     for (int x = -cut->reach; x <= cut->reach; x++) {
         ost_vec3 at = v3_step(place, ost_across(along), x);
-        cut->values[x + cut->reach] = (ost_plane_at(plane, v3_step(at, along, -apart)) +
-                                       ost_plane_at(plane, at) + ost_plane_at(plane, v3_step(at, along, apart))) /
-                                      3;
+        cut->values[x + cut->reach] =
+            (ost_plane_at(plane, v3_step(at, along, -apart)) + ost_plane_at(plane, at) +
+             ost_plane_at(plane, v3_step(at, along, apart))) /
+            3;
     }
 }
 
@@ -57,11 +58,12 @@ static double linearise(const ost_cut *cut, const ost_chords *chords, const doub
     double squares = 0;
     for (int i = -cut->reach; i <= cut->reach; i++) {
         double x = i - now[OFFSET], chord = ost_chord(chords, now[RADIUS], x);
-        double terms[] = {now[DENSITY] * (ost_chord(chords, now[RADIUS], x - h) -
-                                          ost_chord(chords, now[RADIUS], x + h)) / (2 * h),
-                          now[DENSITY] * (ost_chord(chords, now[RADIUS] + h, x) -
-                                          ost_chord(chords, now[RADIUS] - h, x)) / (2 * h),
-                          chord, 1, i};
+        double terms[] = {
+            now[DENSITY] * (ost_chord(chords, now[RADIUS], x - h) - ost_chord(chords, now[RADIUS], x + h)) /
+                (2 * h),
+            now[DENSITY] * (ost_chord(chords, now[RADIUS] + h, x) - ost_chord(chords, now[RADIUS] - h, x)) /
+                (2 * h),
+            chord, 1, i};
         double left = cut->values[i + cut->reach] - now[DENSITY] * chord - now[LEVEL] - now[SLOPE] * i;
         squares += left * left;
         ost_banded_add(normal, 0, 1, terms, UNKNOWNS, 1);
@@ -106,6 +108,7 @@ ost_bar_fit ost_bar_fit_to(const ost_cut *cut, const ost_chords *chords, ost_bar
             variance[u] = unit[u] * ost_max(misfit, noise);
         }
     }
-    return (ost_bar_fit){
-        {now[OFFSET], now[RADIUS], now[DENSITY]}, {variance[OFFSET], variance[RADIUS], variance[DENSITY]}, misfit};
+    return (ost_bar_fit){{now[OFFSET], now[RADIUS], now[DENSITY]},
+                         {variance[OFFSET], variance[RADIUS], variance[DENSITY]},
+                         misfit};
 }

@@ -17,7 +17,8 @@ static ost_lesion *find_lesion(ost_run *run, const ost_reading *reading, ost_tre
         ost_text_append(names, sizeof names, "%s%s", names[0] ? ", " : "", lesion->id);
     }
     ost_error_set(run->error, OST_BAD_INPUT,
-                  "the hints name the lesion %s, but those found are: %s; to add one, give its vessel, distance_mm and length_mm",
+                  "the hints name the lesion %s, but those found are: %s; to add one, give its vessel, "
+                  "distance_mm and length_mm",
                   reading->name, names[0] ? names : "none");
     return NULL;
 }
@@ -27,7 +28,8 @@ static ost_lesion *place_lesion(ost_run *run, const ost_reading *reading, ost_tr
     const ost_point *points = tree->points;
     for (int v = 0; v < tree->vessel_count; v++) {
         const ost_vessel *vessel = &tree->vessels[v];
-        if (!ost_same_text(vessel->name, reading->name) || reading->distance_mm < points[vessel->first].distance_mm ||
+        if (!ost_same_text(vessel->name, reading->name) ||
+            reading->distance_mm < points[vessel->first].distance_mm ||
             reading->distance_mm > points[vessel->last].distance_mm) {
             continue;
         }
@@ -53,7 +55,9 @@ static ost_lesion *place_lesion(ost_run *run, const ost_reading *reading, ost_tr
         tree->lesion_count = count + 1;
         return &all[count];
     }
-    ost_error_set(run->error, OST_BAD_INPUT, "the hints put a lesion in %s at %g mm from the ostium, and the tree has no such place; see points.csv of a run without it",
+    ost_error_set(run->error, OST_BAD_INPUT,
+                  "the hints put a lesion in %s at %g mm from the ostium, and the tree has no such place; "
+                  "see points.csv of a run without it",
                   reading->name, reading->distance_mm);
     return NULL;
 }
@@ -61,7 +65,8 @@ static ost_lesion *place_lesion(ost_run *run, const ost_reading *reading, ost_tr
 // 1 at the throat and 0 at the lesion's ends.
 static double depth_share(const ost_tree *tree, const ost_lesion *lesion, int p, bool is_measured) {
     const ost_point *point = &tree->points[p], *throat = &tree->points[lesion->throat];
-    double reach = tree->points[p < lesion->throat ? lesion->first : lesion->last].distance_mm - throat->distance_mm;
+    double reach =
+        tree->points[p < lesion->throat ? lesion->first : lesion->last].distance_mm - throat->distance_mm;
     return p < lesion->first || p > lesion->last ? 0
            : p == lesion->throat                 ? 1
            : is_measured ? ost_clamp(ost_point_stenosis(point) / ost_point_stenosis(throat), 0, 1)
@@ -75,18 +80,23 @@ static ost_status reshape(ost_run *run, const ost_reading *reading, ost_tree *tr
            mld = isnan(reading->mld_mm) ? left * throat.reference_diameter_mm : reading->mld_mm,
            reference = isnan(left) ? throat.reference_diameter_mm : mld / left;
     if (reference > WIDEST_MM || mld >= reference) {
-        return ost_fail(run->error, OST_BAD_INPUT, "the hints give %s an MLD of %.2f mm in a vessel of %.2f mm; check mld_mm and diameter_stenosis_pct",
+        return ost_fail(run->error, OST_BAD_INPUT,
+                        "the hints give %s an MLD of %.2f mm in a vessel of %.2f mm; check mld_mm and "
+                        "diameter_stenosis_pct",
                         reading->name, mld, reference);
     }
     const ost_vessel *vessel = &tree->vessels[lesion->vessel];
     double *diameters = OST_NEW(scratch, double, vessel->last + 1);
     OST_CHECK_MEMORY(scratch, run->error);
     for (int p = vessel->first; p <= vessel->last; p++) {
-        double outside = ost_max(points[lesion->first].distance_mm - points[p].distance_mm, points[p].distance_mm - points[lesion->last].distance_mm);
-        double scale = 1 + (reference / throat.reference_diameter_mm - 1) * ost_clamp(2 - 2 * outside / SHOULDER_MM, 0, 1);
+        double outside = ost_max(points[lesion->first].distance_mm - points[p].distance_mm,
+                                 points[p].distance_mm - points[lesion->last].distance_mm);
+        double scale = 1 + (reference / throat.reference_diameter_mm - 1) *
+                               ost_clamp(2 - 2 * outside / SHOULDER_MM, 0, 1);
         double share = depth_share(tree, lesion, p, isnan(reading->distance_mm));
         bool is_inside = p >= lesion->first && p <= lesion->last;
-        diameters[p] = is_inside ? share * mld + (1 - share) * scale * points[p].reference_diameter_mm : scale * ost_point_diameter(&points[p]);
+        diameters[p] = is_inside ? share * mld + (1 - share) * scale * points[p].reference_diameter_mm
+                                 : scale * ost_point_diameter(&points[p]);
     }
     for (int p = vessel->first; p <= vessel->last; p++) {
         points[p].area_mm2 = ost_circle_area(diameters[p]);
@@ -94,9 +104,10 @@ static ost_status reshape(ost_run *run, const ost_reading *reading, ost_tree *tr
     }
     lesion->reference_diameter_mm = reference;
     ost_remark_add(run, OST_NOTE, "lesion_overridden",
-                   "In the %s at %.0f mm, the given MLD of %.2f mm and stenosis of %.0f%% replace the measured %.2f mm and %.0f%%.",
-                   vessel->name, throat.distance_mm, mld, 100 * (1 - mld / reference), ost_point_diameter(&throat),
-                   100 * ost_max(ost_point_stenosis(&throat), 0));
+                   "In the %s at %.0f mm, the given MLD of %.2f mm and stenosis of %.0f%% replace the "
+                   "measured %.2f mm and %.0f%%.",
+                   vessel->name, throat.distance_mm, mld, 100 * (1 - mld / reference),
+                   ost_point_diameter(&throat), 100 * ost_max(ost_point_stenosis(&throat), 0));
     return OST_OK;
 }
 
@@ -105,7 +116,8 @@ static int compare_throats(const void *a, const void *b) {
 }
 
 ost_status ost_readings_apply(ost_run *run, const ost_hints *hints, ost_tree *tree) {
-    for (const ost_reading *reading = hints->readings; reading < hints->readings + hints->reading_count; reading++) {
+    for (const ost_reading *reading = hints->readings; reading < hints->readings + hints->reading_count;
+         reading++) {
         ost_lesion *lesion = (isnan(reading->distance_mm) ? find_lesion : place_lesion)(run, reading, tree);
         if (!lesion) {
             return run->arena->failed ? OST_OUT_OF_MEMORY : OST_BAD_INPUT;

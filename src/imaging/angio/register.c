@@ -11,14 +11,20 @@ static ost_plane map_distances(ost_arena *arena, const ost_ridges *ridges) {
     for (int i = 0; i < ost_plane_size(&map) && !arena->failed; i++) {
         map.values[i] = FAR_MM;
     }
-    for (const ost_ridge_point *point = ridges->points; point < ridges->points + ridges->count && !arena->failed; point++) {
+    for (const ost_ridge_point *point = ridges->points;
+         point < ridges->points + ridges->count && !arena->failed; point++) {
         double reach = FAR_MM / ridges->pixel_mm, half = 0.6 * OST_RIDGE_STEP_MM / ridges->pixel_mm;
-        ost_vec3 from = v3_step(point->place, point->along, -half), to = v3_step(point->place, point->along, half);
-        for (int y = (int)ost_max(point->place.y - reach, 0); point->worth > 0.3 && y < ost_min(point->place.y + reach, map.height); y++) {
-            for (int x = (int)ost_max(point->place.x - reach, 0); x < ost_min(point->place.x + reach, map.width); x++) {
+        ost_vec3 from = v3_step(point->place, point->along, -half),
+                 to = v3_step(point->place, point->along, half);
+        for (int y = (int)ost_max(point->place.y - reach, 0);
+             point->worth > 0.3 && y < ost_min(point->place.y + reach, map.height); y++) {
+            for (int x = (int)ost_max(point->place.x - reach, 0);
+                 x < ost_min(point->place.x + reach, map.width); x++) {
                 ost_vec3 place = v3(x, y, 0);
                 float *value = &map.values[y * map.width + x];
-                *value = (float)ost_min(*value, ridges->pixel_mm * v3_distance(place, v3_lerp(from, to, v3_along_segment(place, from, to))));
+                *value = (float)ost_min(
+                    *value, ridges->pixel_mm *
+                                v3_distance(place, v3_lerp(from, to, v3_along_segment(place, from, to))));
             }
         }
     }
@@ -26,14 +32,16 @@ static ost_plane map_distances(ost_arena *arena, const ost_ridges *ridges) {
 }
 
 // `shift` is along the camera's own axes. What falls outside the frame counts only in the search.
-static double mean_distance(const ost_model_tree *model, const ost_view *view, const ost_plane *map, ost_vec3 shift, double most, int stride) {
+static double mean_distance(const ost_model_tree *model, const ost_view *view, const ost_plane *map,
+                            ost_vec3 shift, double most, int stride) {
     const ost_camera *stated = &view->stated;
     ost_camera camera = ost_camera_moved(stated, ost_camera_offset(stated, shift), 0);
     double sum = most, count = 1;
     for (const ost_limb *limb = model->limbs; limb < model->limbs + model->limb_count; limb++) {
         for (int k = 0; k < limb->count; k += stride) {
             ost_vec3 place = ost_project(&camera, limb->at[k].position);
-            bool is_seen = ost_plane_holds(map, place), counts = !limb->at[k].is_catheter && (is_seen || most < FAR_MM);
+            bool is_seen = ost_plane_holds(map, place),
+                 counts = !limb->at[k].is_catheter && (is_seen || most < FAR_MM);
             sum += !counts ? 0 : is_seen ? ost_min(ost_plane_at(map, place), most) : 0.7 * most;
             count += counts;
         }

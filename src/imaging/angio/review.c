@@ -24,7 +24,8 @@ const ost_knot *ost_model_nearest(const ost_model_tree *model, ost_vec3 position
     return nearest;
 }
 
-// Sets how far each ridge point lies outside the tree's shadow, in mm, and returns the mean reprojection error.
+// Sets how far each ridge point lies outside the tree's shadow, in mm, and returns the mean reprojection
+// error.
 static double measure_gaps(const ost_model_tree *model, int v, double *gaps, double *mass) {
     const ost_view *view = model->views[v].view;
     double sum = 0, count = 0;
@@ -36,7 +37,9 @@ static double measure_gaps(const ost_model_tree *model, int v, double *gaps, dou
         for (const ost_knot *knot = limb->at; knot < limb->at + limb->count; knot++) {
             ost_vec3 place = v3_add(ost_project(&view->camera, knot->position), knot->in[v].slip);
             for (int p = 0; p < view->ridges.count; p++) {
-                gaps[p] = ost_min(gaps[p], v3_distance(view->ridges.points[p].place, place) * view->ridges.pixel_mm - knot->radius);
+                gaps[p] = ost_min(gaps[p],
+                                  v3_distance(view->ridges.points[p].place, place) * view->ridges.pixel_mm -
+                                      knot->radius);
             }
             if (!knot->is_catheter && knot > limb->at) {
                 *mass += 2 * knot->radius * v3_distance(place, last) * view->ridges.pixel_mm;
@@ -58,14 +61,16 @@ static bool add_stretch(ost_run *run, ost_angio *angio, ost_left_out stretch, do
         stretch.diameter_mm += 2 * ridges->points[p].radius_mm / count;
         nearest = ost_min(nearest, gaps[p]);
     }
-    if (count < SHORTEST_STRETCH || worth < 0.75 * count || stretch.diameter_mm < LEAST_DIAMETER_MM || nearest > ATTACHED_MM) {
+    if (count < SHORTEST_STRETCH || worth < 0.75 * count || stretch.diameter_mm < LEAST_DIAMETER_MM ||
+        nearest > ATTACHED_MM) {
         return false;
     }
     OST_APPEND(run->arena, angio->left_out, angio->left_out_count, stretch);
     for (int own = stretch.first; own <= stretch.last; own++) {
         gaps[own] = 0;
         for (int p = 0; p < ridges->count; p++) {
-            gaps[p] = ost_min(gaps[p], 1 + v3_distance(ridges->points[p].place, ridges->points[own].place) * ridges->pixel_mm);
+            gaps[p] = ost_min(gaps[p], 1 + v3_distance(ridges->points[p].place, ridges->points[own].place) *
+                                               ridges->pixel_mm);
         }
     }
     return true;
@@ -95,8 +100,11 @@ static void remark_on_left_out(ost_run *run, const ost_angio *angio) {
                         (out->last - out->first) * OST_RIDGE_STEP_MM, out->diameter_mm, out->view + 1);
     }
     if (list[0]) {
-        ost_remark_add(run, is_grave ? OST_WARNING : OST_NOTE, "branches_left_out",
-                       "Not matched between the views, and so left out: %s. A lesion there is not seen, and the flow to it is missing. The report marks them; a hint at a branch's end can bring it in.", list);
+        ost_remark_add(
+            run, is_grave ? OST_WARNING : OST_NOTE, "branches_left_out",
+            "Not matched between the views, and so left out: %s. A lesion there is not seen, and the flow to "
+            "it is missing. The report marks them; a hint at a branch's end can bring it in.",
+            list);
     }
 }
 
@@ -104,17 +112,23 @@ static void remark_on_fit(ost_run *run, const ost_angio *angio) {
     const ost_model_tree *model = &angio->model;
     const ost_view *first = model->views[0].view, *second = model->views[1].view;
     ost_remark_add(run, OST_NOTE, "views_chosen",
-                   "The tree is from frame %d of %s and frame %d of %s, which are %.0f degrees apart. The second was shifted by %.1f mm for table movement and isocentre error.",
-                   first->frame + 1, first->name, second->frame + 1, second->name, ost_cameras_apart_deg(&first->stated, &second->stated),
+                   "The tree is from frame %d of %s and frame %d of %s, which are %.0f degrees apart. The "
+                   "second was shifted by %.1f mm for table movement and isocentre error.",
+                   first->frame + 1, first->name, second->frame + 1, second->name,
+                   ost_cameras_apart_deg(&first->stated, &second->stated),
                    v3_distance(second->stated.source, second->camera.source));
-    double error = ost_max(angio->error_mm[first - angio->views.at], angio->error_mm[second - angio->views.at]);
+    double error =
+        ost_max(angio->error_mm[first - angio->views.at], angio->error_mm[second - angio->views.at]);
     if (error > LOOSE_FIT_MM || model->tolerance_mm > 1) {
         ost_remark_add(run, OST_WARNING, "views_disagree",
-                       "The two frames do not show quite the same shape, as when they are from different phases of the heartbeat. Lengths are less sure, and a branch may be paired with its neighbour; check the frames in the report.");
+                       "The two frames do not show quite the same shape, as when they are from different "
+                       "phases of the heartbeat. Lengths are less sure, and a branch may be paired with its "
+                       "neighbour; check the frames in the report.");
     }
     if (model->is_ostium_hidden) {
         ost_remark_add(run, OST_WARNING, "ostium_by_catheter",
-                       "The artery starts little wider than the catheter, so where one ends and the other begins is unsure, and so is any lesion there. Mark the ostium in a hints file.");
+                       "The artery starts little wider than the catheter, so where one ends and the other "
+                       "begins is unsure, and so is any lesion there. Mark the ostium in a hints file.");
     }
     bool is_doubted = false;
     for (int b = 0; b < angio->matching.matches.branch_count; b++) {
@@ -122,7 +136,9 @@ static void remark_on_fit(ost_run *run, const ost_angio *angio) {
     }
     if (is_doubted) {
         ost_remark_add(run, OST_WARNING, "pairing_uncertain",
-                       "Some vessels fit a neighbour in the other view about as well as their own partner. Side branches like that are left out. Check the frames in the report, and mark the vessels' ends in a hints file.");
+                       "Some vessels fit a neighbour in the other view about as well as their own partner. "
+                       "Side branches like that are left out. Check the frames in the report, and mark the "
+                       "vessels' ends in a hints file.");
     }
 }
 
@@ -136,12 +152,15 @@ ost_status ost_angio_review(ost_run *run, ost_angio *angio) {
         angio->error_mm[index] = measure_gaps(&angio->model, v, gaps, &mass);
         list_left_out(run, angio, index, gaps);
         for (int o = listed; o < angio->left_out_count; o++) {
-            missing += angio->left_out[o].diameter_mm * (angio->left_out[o].last - angio->left_out[o].first) * OST_RIDGE_STEP_MM;
+            missing += angio->left_out[o].diameter_mm * (angio->left_out[o].last - angio->left_out[o].first) *
+                       OST_RIDGE_STEP_MM;
         }
         angio->explained[index] = mass / (mass + missing);
         if (v < 2 && angio->explained[index] < LEAST_EXPLAINED && angio->matching.anchor_count == 0) {
             angio->needs_hints = true;
-            return ost_fail(run->error, OST_BAD_INPUT, "only %.0f%% of the vessels in %s could be matched in %s, too little for an FFR; check that both show the same artery, and that their angles are right",
+            return ost_fail(run->error, OST_BAD_INPUT,
+                            "only %.0f%% of the vessels in %s could be matched in %s, too little for an FFR; "
+                            "check that both show the same artery, and that their angles are right",
                             100 * angio->explained[index], view->name, angio->model.views[!v].view->name);
         }
     }
@@ -164,6 +183,8 @@ void ost_angio_doubt_lesions(ost_run *run, const ost_angio *angio, const ost_tre
     }
     if (list[0]) {
         ost_remark_add(run, OST_WARNING, "lesion_not_clear",
-                       "No view shows the throat of %s free of overlap and foreshortening, so its MLD and FFR are unsure. Add a view, or give a physician's MLD in a hints file.", list);
+                       "No view shows the throat of %s free of overlap and foreshortening, so its MLD and "
+                       "FFR are unsure. Add a view, or give a physician's MLD in a hints file.",
+                       list);
     }
 }

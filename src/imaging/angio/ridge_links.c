@@ -10,11 +10,14 @@
 #define DEAREST_BRIDGE 17.0
 #define SURE_BRIDGE 4.5 // an end with a cheaper one is no tip
 #define EDGE_MM 5.0     // an end this near the frame's edge leaves it
-enum { BRIDGES_PER_END = 4, SHORTEST_CATHETER = 20 };
+enum { BRIDGES_PER_END = 3, SHORTEST_CATHETER = 20 };
 
 static void join(ost_ridges *ridges, int a, int b) {
-    ridges->points[a].links[ridges->points[a].link_count++] = b;
-    ridges->points[b].links[ridges->points[b].link_count++] = a;
+    for (int end = 0; end < 2; end++) {
+        ost_ridge_point *from = &ridges->points[end ? b : a];
+        from->links[from->link_count] = end ? a : b;
+        from->headings[from->link_count++] = v3_unit(v3_sub(ridges->points[end ? a : b].place, from->place));
+    }
 }
 
 static bool is_at_edge(const ost_ridges *ridges, ost_vec3 place) {
@@ -36,15 +39,16 @@ static void measure(ost_ridges *ridges, const ost_chain *chain, const ost_chords
     double mm = ridges->pixel_mm;
     for (int p = chain->first; p <= chain->last; p++) {
         ost_ridge_point *point = &points[p];
-        point->along = v3_unit(
-            v3_sub(points[ost_min_int(p + 2, chain->last)].place, points[ost_max_int(p - 2, chain->first)].place));
+        point->along = v3_unit(v3_sub(points[ost_min_int(p + 2, chain->last)].place,
+                                      points[ost_max_int(p - 2, chain->first)].place));
         ost_cut cut;
         double radius = point->radius_mm / mm;
         ost_cut_take(&ridges->darkness, point->place, point->along, 0.4 / mm, 1.3 * radius + 1.1 / mm, &cut);
         double depth = ost_max(cut.values[cut.reach], 1e-4), density = depth / (2 * radius);
-        ost_bar bar = ost_bar_fit_to(&cut, chords, (ost_bar){0, radius, density},
-                                     (ost_bar){0.2 / mm, 0.3 * radius, 0.3 * density}, ost_square(0.06 * depth), 4)
-                          .bar;
+        ost_bar bar =
+            ost_bar_fit_to(&cut, chords, (ost_bar){0, radius, density},
+                           (ost_bar){0.2 / mm, 0.3 * radius, 0.3 * density}, ost_square(0.06 * depth), 4)
+                .bar;
         point->radius_mm = bar.radius * mm;
         point->density = bar.density / mm;
         if (p > chain->first) {
@@ -62,7 +66,8 @@ static void measure(ost_ridges *ridges, const ost_chain *chain, const ost_chords
 
 // Ribs, and tubes that hold no contrast, are fainter than a filled vessel of their width.
 static void weigh(ost_arena *scratch, ost_ridges *ridges) {
-    double *densities = OST_NEW(scratch, double, ridges->count), *strengths = OST_NEW(scratch, double, ridges->count);
+    double *densities = OST_NEW(scratch, double, ridges->count),
+           *strengths = OST_NEW(scratch, double, ridges->count);
     if (scratch->failed) {
         return;
     }
@@ -86,7 +91,8 @@ static void weigh(ost_arena *scratch, ost_ridges *ridges) {
 static double bridge_toll(const ost_ridges *ridges, ost_vec3 place, double expected) {
     double here = 0;
     for (int d = 0; d < 4; d++) {
-        here += ost_plane_at(&ridges->darkness, v3_step(place, v3(d & 1 ? 1 : -1, d & 2 ? 1 : -1, 0), 0.7)) / 4;
+        here +=
+            ost_plane_at(&ridges->darkness, v3_step(place, v3(d & 1 ? 1 : -1, d & 2 ? 1 : -1, 0), 0.7)) / 4;
     }
     return 0.1 + 1.1 * ost_clamp(1.15 - here / (0.7 * expected), 0, 1);
 }
@@ -100,6 +106,13 @@ static ost_vec3 pier(const ost_ridges *ridges, const bridge *way, int span) {
     return v3_lerp(ridges->points[way->from].place, ridges->points[way->to].place, (double)span / way->spans);
 }
 
+// Of the best point within a few steps, since a chain fades at its ends.
+static double worth_near(const ost_ridges *ridges, int point) {
+    const ost_chain *chain = &ridges->chains[ridges->points[point].chain];
+    return ost_max(ridges->points[ost_max_int(point - 4, chain->first)].worth,
+                   ridges->points[ost_min_int(point + 4, chain->last)].worth);
+}
+
 static bridge survey(const ost_ridges *ridges, int from, ost_vec3 outward, int to) {
     const ost_ridge_point *start = &ridges->points[from], *end = &ridges->points[to];
     const ost_chain *chain = &ridges->chains[end->chain];
@@ -107,10 +120,13 @@ static bridge survey(const ost_ridges *ridges, int from, ost_vec3 outward, int t
     double mm = v3_length(span) * ridges->pixel_mm;
     bridge way = {from, to, ost_max_int((int)lround(mm / OST_RIDGE_STEP_MM), 1), INFINITY,
                   2 * ost_min(start->density * start->radius_mm, end->density * end->radius_mm)};
-    if (mm > LONGEST_BRIDGE_MM || (end->chain == start->chain && fabs((double)to - from) < 2 * way.spans + 6)) {
+    if (mm > LONGEST_BRIDGE_MM * (0.3 + 0.35 * (worth_near(ridges, from) + worth_near(ridges, to))) ||
+        (end->chain == start->chain && fabs((double)to - from) < 2 * way.spans + 6)) {
         return way;
     }
-    double onward = to == chain->first ? v3_dot(along, end->along) : to == chain->last ? -v3_dot(along, end->along) : 0.7;
+    double onward = to == chain->first  ? v3_dot(along, end->along)
+                    : to == chain->last ? -v3_dot(along, end->along)
+                                        : 0.7;
     way.cost = 0.2 * mm + (1 - v3_dot(along, outward)) * (2 + mm) + 2 * (1 - onward);
     for (int s = 1; s < way.spans && way.cost < DEAREST_BRIDGE; s++) {
         way.cost += bridge_toll(ridges, pier(ridges, &way, s), way.expected);
@@ -120,7 +136,8 @@ static bridge survey(const ost_ridges *ridges, int from, ost_vec3 outward, int t
 
 static void build(ost_arena *arena, ost_ridges *ridges, const bridge *way) {
     if (ridges->points[way->from].link_count == OST_MOST_LINKS ||
-        ridges->points[way->to].link_count == OST_MOST_LINKS || ridges->count + way->spans > OST_MOST_RIDGE_POINTS) {
+        ridges->points[way->to].link_count == OST_MOST_LINKS ||
+        ridges->count + way->spans > OST_MOST_RIDGE_POINTS) {
         return;
     }
     int last = way->from;
@@ -190,7 +207,8 @@ static void mark_catheter(ost_ridges *ridges) {
     double most = 0;
     for (int e = 0; e < 2 * ridges->chain_count; e++) {
         const ost_chain *chain = &ridges->chains[e / 2];
-        double radius = 0, row = ridges->points[e & 1 ? chain->last : chain->first].place.y / ridges->darkness.height;
+        double radius = 0,
+               row = ridges->points[e & 1 ? chain->last : chain->first].place.y / ridges->darkness.height;
         int length = even_length(ridges, chain, e & 1 ? -1 : 1, &radius);
         if (length >= 0.8 * SHORTEST_CATHETER && length * radius * (0.6 - row) > most) {
             most = length * radius * (0.6 - row);
@@ -222,7 +240,7 @@ void ost_ridges_link(ost_arena *arena, ost_ridges *ridges) {
                      bridges + e * BRIDGES_PER_END);
     }
     for (int b = 0; b < count && !arena->failed; b++) {
-        bool is_built = bridges[b].to < 0;
+        bool is_built = bridges[b].to < 0 || bridges[b].cost > bridges[b - b % BRIDGES_PER_END].cost + 7;
         for (int old = 0; old < b && !is_built; old++) {
             is_built = bridges[old].from == bridges[b].to && bridges[old].to == bridges[b].from;
         }

@@ -7,8 +7,8 @@
 
 #define WIDEST_MM 11.0 // of vessels side by side; anything wider is background
 #define FINEST_MM 0.42 // of the Gaussians, each 1.5 times the last
-#define FLOOR 2.2      // deviations of the clutter that a chain must keep above
-#define SEED 3.0       // deviations more, for one to start
+#define FLOOR 1.7      // deviations of the clutter that a chain must keep above
+#define SEED 2.2       // deviations more, for one to start
 #define RADIUS_PER_SCALE 1.35
 enum { DIRECTIONS = 16, SCALES = 4, TILE = 8, LONGEST_ARM = 400, SHORTEST_CHAIN = 4 };
 
@@ -81,8 +81,9 @@ static void map_clutter(ost_arena *scratch, crests *work, const ost_plane *line)
     for (int y = 0; y < line->height && !scratch->failed; y++) {
         const float *row = coarse.values + (ptrdiff_t)ost_min_int(y / TILE, coarse.height - 1) * coarse.width;
         for (int x = 0, i = y * line->width; x < line->width; x++, i++) {
-            work->clutter.values[i] = (float)ost_clamp(row[ost_min_int(x / TILE, coarse.width - 1)] / usual, 0.8, 2) +
-                                      1e6F * work->ridges->hidden.values[i];
+            work->clutter.values[i] =
+                (float)ost_clamp(row[ost_min_int(x / TILE, coarse.width - 1)] / usual, 0.8, 2) +
+                1e6F * work->ridges->hidden.values[i];
         }
     }
 }
@@ -139,7 +140,8 @@ static bool advance(const crests *work, ost_vec3 *place, int *heading) {
         ost_vec3 along = v3_unit(v3_add(direction(old), direction(old + turn)));
         for (int aside = -4; aside <= 4; aside++) {
             ost_vec3 to = v3_step(v3_step(from, along, step), ost_across(along), aside * 0.11 * step);
-            double score = strength_at(work, old + turn, to) * (1 - 0.025 * turn * turn - 0.006 * aside * aside);
+            double score =
+                strength_at(work, old + turn, to) * (1 - 0.025 * turn * turn - 0.006 * aside * aside);
             if (score > best) {
                 best = score;
                 *place = to;
@@ -161,9 +163,10 @@ static bool has_looped(const ost_vec3 *places, int count, ost_vec3 place, double
 }
 
 static void take_disc(const crests *work, ost_vec3 centre, double radius, uint8_t mark) {
-    for (int y = (int)ost_max(centre.y - radius, 0); y <= ost_min(centre.y + radius, work->best.height - 1); y++) {
-        for (int x = (int)ost_max(centre.x - radius, 0); x <= ost_min(centre.x + radius, work->best.width - 1);
-             x++) {
+    for (int y = (int)ost_max(centre.y - radius, 0); y <= ost_min(centre.y + radius, work->best.height - 1);
+         y++) {
+        for (int x = (int)ost_max(centre.x - radius, 0);
+             x <= ost_min(centre.x + radius, work->best.width - 1); x++) {
             work->taken[y * work->best.width + x] |=
                 ost_square(x - centre.x) + ost_square(y - centre.y) <= radius * radius ? mark : 0;
         }
@@ -182,17 +185,20 @@ static void trace(ost_arena *arena, const crests *work, ost_vec3 seed) {
         ost_vec3 place = seed;
         for (int heading = start + arm * DIRECTIONS, n = 0;
              n < LONGEST_ARM && advance(work, &place, &heading) &&
-             !has_looped(places + ends[0], ends[1] - ends[0] + 1, place, OST_RIDGE_STEP_MM / ridges->pixel_mm);
+             !has_looped(places + ends[0], ends[1] - ends[0] + 1, place,
+                         OST_RIDGE_STEP_MM / ridges->pixel_mm);
              n++) {
             places[ends[arm] += 2 * arm - 1] = place;
         }
     }
     bool is_kept = ends[1] - ends[0] + 1 >= SHORTEST_CHAIN;
     for (int i = ends[0]; i <= ends[1]; i++) {
-        double radius = RADIUS_PER_SCALE * ost_max(work->scale_mm.values[pixel_of(&work->best, places[i])], FINEST_MM);
+        double radius =
+            RADIUS_PER_SCALE * ost_max(work->scale_mm.values[pixel_of(&work->best, places[i])], FINEST_MM);
         take_disc(work, places[i], (1.1 * radius + 0.4) / ridges->pixel_mm, NO_SEED);
         if (is_kept) {
-            ost_vec3 mean = v3_lerp(places[ost_max_int(i - 1, ends[0])], places[ost_min_int(i + 1, ends[1])], 0.5);
+            ost_vec3 mean =
+                v3_lerp(places[ost_max_int(i - 1, ends[0])], places[ost_min_int(i + 1, ends[1])], 0.5);
             take_disc(work, places[i], ost_max(0.75 * radius, 0.7) / ridges->pixel_mm, IN_LUMEN);
             OST_APPEND(arena, ridges->points, ridges->count,
                        (ost_ridge_point){.place = v3_lerp(places[i], mean, 0.5),
@@ -220,7 +226,8 @@ static void trace_all(ost_arena *arena, ost_arena *scratch, const crests *work) 
         }
     }
     const int *order = scratch->failed || count == 0 ? NULL : ost_order_by_key(scratch, keys, count);
-    for (int s = 0; order && s < count && work->ridges->count < OST_MOST_RIDGE_POINTS / 2 && !arena->failed; s++) {
+    for (int s = 0; order && s < count && work->ridges->count < OST_MOST_RIDGE_POINTS / 2 && !arena->failed;
+         s++) {
         int pixel = seeds[order[s]], row = pixel / w;
         if (!work->taken[pixel]) {
             trace(arena, work, v3(pixel % w, row, 0));

@@ -12,17 +12,18 @@ enum { OST_MOST_LINKS = 8, OST_MOST_RIDGE_POINTS = 5000 };
 typedef struct ost_ridge_point {
     ost_vec3 place, along;
     double radius_mm;
-    double density; // attenuation per mm
-    double worth;   // from 0 to 1: how surely it is a filled vessel
-    double toll;    // for passing through it
-    int chain;      // -1 on a bridge between chains, where nothing is measured
-    bool is_tip;    // its vessel ends near here
+    double density;   // attenuation per mm
+    double worth;     // from 0 to 1: how surely it is a filled vessel
+    double toll;      // for passing through it
+    int chain;        // -1 on a bridge between chains, where nothing is measured
+    bool is_tip;      // its vessel ends near here
     bool is_catheter; // by its looks in this frame alone
     int link_count, links[OST_MOST_LINKS];
+    ost_vec3 headings[OST_MOST_LINKS]; // unit vectors along those
 } ost_ridge_point;
 
 typedef struct ost_chain {
-    int first, last;   // points, inclusive
+    int first, last; // points, inclusive
 } ost_chain;
 
 typedef struct ost_ridges {

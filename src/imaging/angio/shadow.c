@@ -21,11 +21,10 @@ void ost_balls_add_tube(ost_arena *arena, ost_balls *balls, const ost_ball *from
     int count = (int)ceil(v3_distance(from->centre, to->centre) / step);
     for (int i = 1; i <= count; i++) {
         double t = (double)i / count;
-        OST_APPEND(arena, balls->at, balls->count,
-                   (ost_ball){v3_lerp(from->centre, to->centre, t),
-                              from->radius + t * (to->radius - from->radius),
-                              from->density + t * (to->density - from->density),
-                              v3_lerp(from->slip, to->slip, t)});
+        OST_APPEND(
+            arena, balls->at, balls->count,
+            (ost_ball){v3_lerp(from->centre, to->centre, t), from->radius + t * (to->radius - from->radius),
+                       from->density + t * (to->density - from->density), v3_lerp(from->slip, to->slip, t)});
     }
 }
 

@@ -41,16 +41,19 @@ static void place_catheter(scene *work) {
     work->catheter[3] = ostium->position;
     work->catheter[2] = scatter_about(work, v3_step(ostium->position, ostium->tangent, -42), 4);
     work->catheter[1] = scatter_about(work, v3_step(heart->aorta, heart->aorta_axis, 25), 4);
-    work->catheter[0] = scatter_about(work, v3_step(v3_step(heart->aorta, heart->aorta_axis, 50), v3(0, 0, 1), 110), 8);
+    work->catheter[0] =
+        scatter_about(work, v3_step(v3_step(heart->aorta, heart->aorta_axis, 50), v3(0, 0, 1), 110), 8);
     work->catheter_radius = (draw(work, 0, 1) < 0.5 ? 5 : 6) / 6.0; // French
     work->beat_ms = draw(work, 750, 1050);
 }
 
 static void aim(scene *work, int view, ost_xa *xa) {
     // LAO and cranial angles. Any two neighbours make a pair.
-    static const double usual[2][USUAL_VIEWS][2] = {{{-30, -25}, {-10, 38}, {40, 25}, {0, -32}, {-32, 30}, {45, -28}},
-                                                    {{40, 0}, {-30, 0}, {30, 25}, {-35, 12}, {45, -10}, {0, 32}}};
-    const double *angles = usual[work->artery->side == OST_SIDE_RIGHT][(view + (int)draw(work, 0, USUAL_VIEWS)) % USUAL_VIEWS];
+    static const double usual[2][USUAL_VIEWS][2] = {
+        {{-30, -25}, {-10, 38}, {40, 25}, {0, -32}, {-32, 30}, {45, -28}},
+        {{40, 0}, {-30, 0}, {30, 25}, {-35, 12}, {45, -10}, {0, 32}}};
+    const double *angles =
+        usual[work->artery->side == OST_SIDE_RIGHT][(view + (int)draw(work, 0, USUAL_VIEWS)) % USUAL_VIEWS];
     ost_vec3 low = work->catheter[3], high = low;
     for (int p = work->artery->first; p <= work->artery->last; p++) {
         low = v3_min(low, work->phantom->tree.points[p].position);
@@ -62,9 +65,10 @@ static void aim(scene *work, int view, ost_xa *xa) {
     stated = v3(round(10 * stated.x) / 10, round(10 * stated.y) / 10, 0);
     ost_vec3 actual = scatter_about(work, stated, ANGLE_ERROR_DEG);
     xa->source_detector_mm = round(draw(work, 980, 1120));
-    work->camera = ost_camera_make(actual.x, actual.y, xa->source_detector_mm, TO_ISOCENTRE_MM, xa->pixel_mm[0],
-                                   v3((SIZE - 1) / 2.0, (SIZE - 1) / 2.0, 0));
-    work->camera = ost_camera_moved(&work->camera, scatter_about(work, isocentre, view ? TABLE_SHIFT_MM : 0), 0);
+    work->camera = ost_camera_make(actual.x, actual.y, xa->source_detector_mm, TO_ISOCENTRE_MM,
+                                   xa->pixel_mm[0], v3((SIZE - 1) / 2.0, (SIZE - 1) / 2.0, 0));
+    work->camera =
+        ost_camera_moved(&work->camera, scatter_about(work, isocentre, view ? TABLE_SHIFT_MM : 0), 0);
     for (int f = 0; f < FRAMES; f++) {
         xa->frames[f] = (ost_xa_frame){f * FRAME_MS, stated.x, stated.y, false};
     }
@@ -76,7 +80,8 @@ static double soft_step(double x) {
 
 // In mm at the isocentre, since all of this lies far from the heart.
 static void draw_body(ost_arena *arena, scene *work) {
-    ost_plane coarse = ost_plane_new(arena, SIZE / COARSE, SIZE / COARSE), lung = ost_plane_new(arena, 48, 48);
+    ost_plane coarse = ost_plane_new(arena, SIZE / COARSE, SIZE / COARSE),
+              lung = ost_plane_new(arena, 48, 48);
     work->body = ost_plane_new(arena, SIZE, SIZE);
     double spine = draw(work, -55, 55), slant = draw(work, -0.7, 0.7), first_rib = draw(work, -105, -75),
            dome = draw(work, 25, 70), dome_middle = draw(work, -60, 20);
@@ -86,11 +91,13 @@ static void draw_body(ost_arena *arena, scene *work) {
     for (int i = 0; i < ost_plane_size(&coarse) && !arena->failed; i++) {
         int row = i / coarse.width;
         ost_vec3 share = v3_scale(v3(i % coarse.width, row, 0), 1.0 / coarse.width);
-        double x = (share.x - 0.5) * SIZE * work->camera.pixel_mm, y = (share.y - 0.5) * SIZE * work->camera.pixel_mm;
-        double sum = ost_plane_at(&lung, v3_scale(share, lung.width)) +
-                     0.45 * soft_step((62 - hypot(x - 5, y - 8)) / 5) +
-                     0.4 * soft_step((y - dome - ost_square(x - dome_middle) / 220) / 1.5) +
-                     soft_step((19 - fabs(x - spine)) / 1.2) * (0.16 + 0.12 * soft_step(6 * sin(y / 4.2) + 4));
+        double x = (share.x - 0.5) * SIZE * work->camera.pixel_mm,
+               y = (share.y - 0.5) * SIZE * work->camera.pixel_mm;
+        double sum =
+            ost_plane_at(&lung, v3_scale(share, lung.width)) +
+            0.45 * soft_step((62 - hypot(x - 5, y - 8)) / 5) +
+            0.4 * soft_step((y - dome - ost_square(x - dome_middle) / 220) / 1.5) +
+            soft_step((19 - fabs(x - spine)) / 1.2) * (0.16 + 0.12 * soft_step(6 * sin(y / 4.2) + 4));
         for (int rib = 0; rib < RIBS; rib++) {
             double off = fabs(y - first_rib - 30 * rib - slant * x - x * x / 400);
             sum += soft_step((6 - off) / 0.8) * (0.07 + 0.008 * ost_min(off, 6));
@@ -114,7 +121,8 @@ static ost_vec3 contract(const ost_heart *heart, ost_vec3 position, double squee
 static ost_ball ball_at(const scene *work, int p, double time_ms, double squeeze) {
     const ost_point *point = &work->phantom->tree.points[p];
     double since = time_ms - 100 - point->distance_mm / FRONT_MM_PER_MS;
-    double filling = ost_clamp(since / 120, 0, 1) * ost_clamp((1750 - since) / 300, 0, 1) * (1 - point->distance_mm / 1000);
+    double filling = ost_clamp(since / 120, 0, 1) * ost_clamp((1750 - since) / 300, 0, 1) *
+                     (1 - point->distance_mm / 1000);
     return (ost_ball){.centre = contract(&work->phantom->heart, point->position, squeeze),
                       .radius = ost_point_diameter(point) / 2,
                       .density = work->density * filling};
@@ -130,7 +138,8 @@ static ost_balls pose(ost_arena *arena, const scene *work, double time_ms) {
         from.radius = ost_min(from.radius, 1.1 * to.radius); // a branch starts at its own width
         ost_balls_add_tube(arena, &balls, &from, &to);
     }
-    ost_ball last = {.centre = work->catheter[0], .radius = work->catheter_radius, .density = 1.1 * work->density};
+    ost_ball last = {
+        .centre = work->catheter[0], .radius = work->catheter_radius, .density = 1.1 * work->density};
     ost_vec3 tug = v3_sub(contract(&work->phantom->heart, work->catheter[3], squeeze), work->catheter[3]);
     for (int step = 1; step <= 100; step++) {
         const ost_vec3 *c = work->catheter;
@@ -138,7 +147,8 @@ static ost_balls pose(ost_arena *arena, const scene *work, double time_ms) {
         ost_vec3 middle = v3_lerp(c[1], c[2], t);
         ost_ball next = last;
         next.centre = v3_step(v3_lerp(v3_lerp(v3_lerp(c[0], c[1], t), middle, t),
-                                      v3_lerp(middle, v3_lerp(c[2], c[3], t), t), t), tug, t);
+                                      v3_lerp(middle, v3_lerp(c[2], c[3], t), t), t),
+                              tug, t);
         ost_balls_add_tube(arena, &balls, &last, &next);
         last = next;
     }
@@ -170,7 +180,8 @@ static bool expose(const scene *work, int frame, uint16_t *values) {
 ost_status ost_angiogram_simulate(const ost_run *run, const ost_phantom *phantom, int view, ost_xa *xa) {
     OST_SCRATCH(scratch);
     scene work = {.phantom = phantom,
-                  .artery = &phantom->tree.arteries[run->options.side == OST_SIDE_RIGHT],
+                  .artery = &phantom->tree.arteries[(run->options.side == OST_SIDE_RIGHT) !=
+                                                    (phantom->tree.arteries[0].side == OST_SIDE_RIGHT)],
                   .random = {0xa9610 + ((uint64_t)run->options.seed << 20)}};
     *xa = (ost_xa){.study = (uint64_t)run->options.seed,
                    .series_number = view + 1,

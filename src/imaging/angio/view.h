@@ -10,12 +10,12 @@
 enum { OST_THUMBNAIL = 96 }; // pixels across
 
 typedef struct ost_view {
-    char name[16]; // "view 1"
+    char name[20]; // "view 1"
     const char *path, *checksum;
     const char *unused; // why it cannot be used, or NULL
     bool is_dicom, is_calibrated;
-    ost_xa xa; // with only the chosen frame's angles, and no values
-    int frame; // from 0
+    ost_xa xa;             // with only the chosen frame's angles, and no values
+    int frame;             // from 0
     ost_plane *thumbnails; // [xa.frame_count]
 
     ost_plane grey, shown; // as in the file

@@ -29,7 +29,8 @@ static const char *base_name(const char *path) {
 }
 
 // The geometry file's row for a view names its file, or gives its number. -1 if there is none.
-static ost_status find_row(const ost_table *table, const ost_views *views, const ost_view *view, int *found, ost_error *error) {
+static ost_status find_row(const ost_table *table, const ost_views *views, const ost_view *view, int *found,
+                           ost_error *error) {
     *found = -1;
     for (int row = 0; table && row < ost_table_row_count(table); row++) {
         const char *file = ost_table_text(table, row, ost_table_column(table, "file"));
@@ -42,7 +43,9 @@ static ost_status find_row(const ost_table *table, const ost_views *views, const
             is_shared |= is_named && other != view && ost_same_text(base_name(other->path), base_name(file));
         }
         if (is_shared) {
-            return ost_bad_file(error, views->geometry_path, "line %d is not the only match for %s; give each view one row, with its number under \"file\"",
+            return ost_bad_file(error, views->geometry_path,
+                                "line %d is not the only match for %s; give each view one row, with its "
+                                "number under \"file\"",
                                 ost_table_line(table, row), view->name);
         }
         *found = row;
@@ -50,9 +53,11 @@ static ost_status find_row(const ost_table *table, const ost_views *views, const
     return OST_OK;
 }
 
-static ost_status complete_geometry(ost_run *run, const ost_table *table, const ost_views *views, ost_view *view) {
+static ost_status complete_geometry(ost_run *run, const ost_table *table, const ost_views *views,
+                                    ost_view *view) {
     ost_xa *xa = &view->xa;
-    double *values[] = {&xa->frames->primary_deg, &xa->frames->secondary_deg, &xa->source_detector_mm, &xa->source_patient_mm, xa->pixel_mm};
+    double *values[] = {&xa->frames->primary_deg, &xa->frames->secondary_deg, &xa->source_detector_mm,
+                        &xa->source_patient_mm, xa->pixel_mm};
     char missing[400] = "";
     int row;
     OST_TRY(find_row(table, views, view, &row, run->error));
@@ -66,19 +71,27 @@ static ost_status complete_geometry(ost_run *run, const ost_table *table, const 
             xa->pixel_mm[1] = q == SPACING ? xa->pixel_mm[0] : xa->pixel_mm[1];
         }
         if (*values[q] < quantities[q].low || *values[q] > quantities[q].high) {
-            return ost_bad_file(run->error, view->name, "its %s is %g, and must be from %g to %g; give %s in a --geometry file",
-                                quantities[q].tag, *values[q], quantities[q].low, quantities[q].high, quantities[q].column);
+            return ost_bad_file(run->error, view->name,
+                                "its %s is %g, and must be from %g to %g; give %s in a --geometry file",
+                                quantities[q].tag, *values[q], quantities[q].low, quantities[q].high,
+                                quantities[q].column);
         }
         if (isnan(*values[q]) && (q != SPACING || run->options.catheter_french == 0)) {
-            ost_text_append(missing, sizeof missing, "%s%s (%s)", missing[0] ? ", " : "", quantities[q].tag, quantities[q].column);
+            ost_text_append(missing, sizeof missing, "%s%s (%s)", missing[0] ? ", " : "", quantities[q].tag,
+                            quantities[q].column);
         }
     }
     if (missing[0]) {
-        return ost_bad_file(run->error, view->name, "it lacks %s; give that in its row of a --geometry file%s", missing,
-                            isnan(xa->pixel_mm[0]) ? ". The pixel spacing can also come from --pixel-spacing MM, or from --catheter FRENCH" : "");
+        return ost_bad_file(
+            run->error, view->name, "it lacks %s; give that in its row of a --geometry file%s", missing,
+            isnan(xa->pixel_mm[0])
+                ? ". The pixel spacing can also come from --pixel-spacing MM, or from --catheter FRENCH"
+                : "");
     }
     if (xa->source_patient_mm >= xa->source_detector_mm) {
-        return ost_bad_file(run->error, view->name, "its DistanceSourceToPatient of %g mm is not less than its DistanceSourceToDetector of %g mm; correct them in a --geometry file",
+        return ost_bad_file(run->error, view->name,
+                            "its DistanceSourceToPatient of %g mm is not less than its "
+                            "DistanceSourceToDetector of %g mm; correct them in a --geometry file",
                             xa->source_patient_mm, xa->source_detector_mm);
     }
     return OST_OK;
@@ -91,14 +104,19 @@ static ost_status load(ost_run *run, const ost_table *table, ost_views *views, i
     OST_TRY(view->is_dicom ? ost_xa_read(run, scratch, view->path, view->name, &xa)
                            : ost_picture_read(scratch, view->path, view->name, &xa, run->error));
     if (xa.width < SHORTEST_SIDE || xa.height < SHORTEST_SIDE) {
-        return ost_bad_file(run->error, view->name, "it has %d by %d pixels, and a frame needs at least %d each way", xa.width, xa.height, SHORTEST_SIDE);
+        return ost_bad_file(run->error, view->name,
+                            "it has %d by %d pixels, and a frame needs at least %d each way", xa.width,
+                            xa.height, SHORTEST_SIDE);
     }
     if (xa.is_flipped) {
-        return ost_bad_file(run->error, view->name, "its picture was mirrored or turned, so its angles do not hold; export the run as it was taken");
+        return ost_bad_file(
+            run->error, view->name,
+            "its picture was mirrored or turned, so its angles do not hold; export the run as it was taken");
     }
     int hinted = views->hints.frame[index];
     if (hinted > xa.frame_count) {
-        return ost_bad_file(run->error, view->name, "the hints ask for frame %d, and it has %d", hinted, xa.frame_count);
+        return ost_bad_file(run->error, view->name, "the hints ask for frame %d, and it has %d", hinted,
+                            xa.frame_count);
     }
     OST_TRY(ost_frame_choose(run, &xa, view));
     view->frame = hinted ? hinted - 1 : view->frame;
@@ -117,7 +135,8 @@ static ost_status load(ost_run *run, const ost_table *table, ost_views *views, i
 
 static ost_status add_view(ost_run *run, ost_views *views, const char *path) {
     if (views->count == OST_MOST_VIEWS) {
-        return ost_fail(run->error, OST_BAD_INPUT, "there are over %d runs; name those of the artery to study", OST_MOST_VIEWS);
+        return ost_fail(run->error, OST_BAD_INPUT,
+                        "there are over %d runs; name those of the artery to study", OST_MOST_VIEWS);
     }
     ost_view *view = &views->at[views->count++];
     snprintf(view->name, sizeof view->name, "view %d", views->count);
@@ -136,11 +155,14 @@ static ost_status add_folder(ost_run *run, ost_views *views, const char *folder)
     int count;
     OST_TRY(ost_xa_list(run, run->arena, folder, &runs, &count));
     if (count == 0) {
-        return ost_fail(run->error, OST_BAD_INPUT, "the folder has no XA DICOM runs; PNG and JPEG frames are named one by one");
+        return ost_fail(run->error, OST_BAD_INPUT,
+                        "the folder has no XA DICOM runs; PNG and JPEG frames are named one by one");
     }
     for (int r = 0; r < count; r++) {
         if (runs[r].study != runs[0].study) {
-            return ost_fail(run->error, OST_BAD_INPUT, "the folder has runs of more than one study; give one study's folder, or name the runs");
+            return ost_fail(
+                run->error, OST_BAD_INPUT,
+                "the folder has runs of more than one study; give one study's folder, or name the runs");
         }
         OST_TRY(add_view(run, views, runs[r].path));
     }
@@ -150,24 +172,32 @@ static ost_status add_folder(ost_run *run, ost_views *views, const char *folder)
 // Without --geometry, a geometry.csv beside the first frame or in the folder serves.
 static ost_status read_geometry(ost_run *run, const char *first, ost_views *views, ost_table **table) {
     const char *beside = is_folder(first) ? ost_arena_format(run->arena, "%s/geometry.csv", first)
-                                          : ost_arena_format(run->arena, "%.*sgeometry.csv", (int)(base_name(first) - first), first);
+                                          : ost_arena_format(run->arena, "%.*sgeometry.csv",
+                                                             (int)(base_name(first) - first), first);
     OST_CHECK_MEMORY(run->arena, run->error);
     struct stat status;
-    views->geometry_path = run->options.geometry[0] ? run->options.geometry : stat(beside, &status) == 0 ? beside : NULL;
-    return views->geometry_path ? ost_table_read(run->arena, views->geometry_path, (const char *const[]){"file", NULL}, table, run->error) : OST_OK;
+    views->geometry_path = run->options.geometry[0]     ? run->options.geometry
+                           : stat(beside, &status) == 0 ? beside
+                                                        : NULL;
+    return views->geometry_path ? ost_table_read(run->arena, views->geometry_path,
+                                                 (const char *const[]){"file", NULL}, table, run->error)
+                                : OST_OK;
 }
 
 static ost_status check_hints(ost_run *run, const ost_views *views, int index) {
     const ost_view *view = &views->at[index];
     const ost_hints *hints = &views->hints;
     if (hints->checksum[index][0] && strcmp(hints->checksum[index], view->checksum) != 0) {
-        return ost_bad_file(run->error, run->options.hints, "it was made on another file than %s; give the same views in the same order", view->name);
+        return ost_bad_file(run->error, run->options.hints,
+                            "it was made on another file than %s; give the same views in the same order",
+                            view->name);
     }
     for (int p = 0; p < hints->point_count && !view->unused; p++) {
         ost_vec3 pixel = hints->points[p].pixel[index];
         if (!ost_plane_holds(&view->grey, pixel)) {
-            return ost_bad_file(run->error, run->options.hints, "points, entry %d: (%g, %g) is outside the %d by %d pixels of %s",
-                                p + 1, pixel.x, pixel.y, view->xa.width, view->xa.height, view->name);
+            return ost_bad_file(run->error, run->options.hints,
+                                "points, entry %d: (%g, %g) is outside the %d by %d pixels of %s", p + 1,
+                                pixel.x, pixel.y, view->xa.width, view->xa.height, view->name);
         }
     }
     return OST_OK;
@@ -183,8 +213,9 @@ static ost_status load_all(ost_run *run, const ost_table *table, bool may_pass_o
         run->error = &problem;
         ost_status status = load(run, table, views, v);
         run->error = error;
-        if (status != OST_OK && (status != OST_BAD_INPUT || !may_pass_over || views->hints.frame[v] ||
-                                 strncmp(problem.message, views->at[v].name, strlen(views->at[v].name)) != 0)) {
+        if (status != OST_OK &&
+            (status != OST_BAD_INPUT || !may_pass_over || views->hints.frame[v] ||
+             strncmp(problem.message, views->at[v].name, strlen(views->at[v].name)) != 0)) {
             return ost_fail(error, status, "%s", problem.message);
         }
         if (status != OST_OK) {
@@ -203,7 +234,9 @@ ost_status ost_views_read(ost_run *run, const char *const *paths, int path_count
         OST_TRY((is_folder(paths[p]) ? add_folder : add_view)(run, views, paths[p]));
     }
     if (views->count < 2) {
-        return ost_fail(run->error, OST_BAD_INPUT, "there is only one view, and a tree needs two of the same artery from different angles");
+        return ost_fail(
+            run->error, OST_BAD_INPUT,
+            "there is only one view, and a tree needs two of the same artery from different angles");
     }
     if (run->options.hints[0]) {
         OST_TRY(ost_hints_read(run->options.hints, views->count, &views->hints, run->error));

@@ -11,9 +11,15 @@ static ost_plane hide_border(ost_arena *arena, const ost_view *view) {
     OST_SCRATCH(scratch);
     double mm = view->stated.pixel_mm;
     ost_plane border = ost_plane_shrink(scratch, &view->shown, view->shrink.x, view->shrink.y),
-              calm = ost_plane_blur(scratch, &view->attenuation, 1), wide = ost_plane_open(scratch, &calm, (int)(6 / mm));
+              calm = ost_plane_blur(scratch, &view->attenuation, 1),
+              wide = ost_plane_open(scratch, &calm, (int)(6 / mm));
     for (int i = 0; i < ost_plane_size(&border) && !scratch->failed; i++) {
-        border.values[i] = border.values[i] < 0.9 || wide.values[i] > (view->xa.is_logarithmic ? 0.9 : BLACK) ? 1 : 0;
+        int x = i % border.width, y = i / border.width,
+            inside = ost_min_int(ost_min_int(x, border.width - 1 - x), ost_min_int(y, border.height - 1 - y));
+        double attenuation = inside * mm < MARGIN_MM ? calm.values[i] : wide.values[i];
+        border.values[i] =
+            inside < 3 || border.values[i] < 0.9 || attenuation > (view->xa.is_logarithmic ? 0.9 : BLACK) ? 1
+                                                                                                          : 0;
     }
     arena->failed |= scratch->failed;
     return ost_plane_dilate(arena, &border, (int)ceil(MARGIN_MM / mm));
@@ -21,11 +27,14 @@ static ost_plane hide_border(ost_arena *arena, const ost_view *view) {
 
 static ost_status trace(ost_arena *arena, ost_view *view, ost_error *error) {
     const ost_xa *xa = &view->xa;
-    double coarser = ost_max(xa->pixel_mm[0], xa->pixel_mm[1]), magnification = xa->source_detector_mm / xa->source_patient_mm;
-    double pixel = coarser * ceil(ost_max(FINEST_PIXEL_MM * magnification / coarser, ost_max(xa->width, xa->height) / (double)LONGEST_SIDE));
+    double coarser = ost_max(xa->pixel_mm[0], xa->pixel_mm[1]),
+           magnification = xa->source_detector_mm / xa->source_patient_mm;
+    double pixel = coarser * ceil(ost_max(FINEST_PIXEL_MM * magnification / coarser,
+                                          ost_max(xa->width, xa->height) / (double)LONGEST_SIDE));
     view->shrink = v3(pixel / xa->pixel_mm[0], pixel / xa->pixel_mm[1], 0);
-    view->camera = view->stated = ost_camera_make(xa->frames->primary_deg, xa->frames->secondary_deg, xa->source_detector_mm, xa->source_patient_mm,
-                                                  pixel, ost_view_place(view, v3((xa->width - 1) / 2.0, (xa->height - 1) / 2.0, 0)));
+    view->camera = view->stated = ost_camera_make(
+        xa->frames->primary_deg, xa->frames->secondary_deg, xa->source_detector_mm, xa->source_patient_mm,
+        pixel, ost_view_place(view, v3((xa->width - 1) / 2.0, (xa->height - 1) / 2.0, 0)));
     ost_plane grey = ost_plane_shrink(arena, &view->grey, view->shrink.x, view->shrink.y);
     view->attenuation = ost_attenuation(arena, xa, &grey);
     OST_CHECK_MEMORY(arena, error);
@@ -37,12 +46,16 @@ static ost_status trace(ost_arena *arena, ost_view *view, ost_error *error) {
 // The filters need a scale to start from. Only the catheter's width in pixels is kept of that guess.
 static ost_status calibrate(ost_arena *arena, double french, ost_view *view, ost_error *error) {
     ost_xa *xa = &view->xa;
-    xa->pixel_mm[0] = xa->pixel_mm[1] = USUAL_FIELD_MM / xa->width * xa->source_detector_mm / xa->source_patient_mm;
+    xa->pixel_mm[0] = xa->pixel_mm[1] =
+        USUAL_FIELD_MM / xa->width * xa->source_detector_mm / xa->source_patient_mm;
     for (int round = 0; round < CALIBRATIONS; round++) {
         OST_SCRATCH(scratch);
         OST_TRY(trace(scratch, view, error));
         if (view->ridges.catheter_mm == 0) {
-            return ost_fail(error, OST_BAD_INPUT, "%s: it shows no catheter to calibrate from; give its ImagerPixelSpacing with --pixel-spacing MM", view->name);
+            return ost_fail(error, OST_BAD_INPUT,
+                            "%s: it shows no catheter to calibrate from; give its ImagerPixelSpacing with "
+                            "--pixel-spacing MM",
+                            view->name);
         }
         xa->pixel_mm[1] = xa->pixel_mm[0] *= ost_clamp(french / 3 / view->ridges.catheter_mm, 0.6, 1.6);
     }
@@ -57,9 +70,10 @@ ost_status ost_views_trace(ost_run *run, ost_views *views) {
 #pragma omp parallel for schedule(dynamic) num_threads(ost_run_threads(run))
     for (int v = 0; v < views->count; v++) {
         ost_view *view = &views->at[v];
-        statuses[v] = view->unused                 ? OST_OK
-                      : isnan(view->xa.pixel_mm[0]) ? calibrate(&arenas[v], run->options.catheter_french, view, &errors[v])
-                                                   : trace(&arenas[v], view, &errors[v]);
+        statuses[v] = view->unused ? OST_OK
+                      : isnan(view->xa.pixel_mm[0])
+                          ? calibrate(&arenas[v], run->options.catheter_french, view, &errors[v])
+                          : trace(&arenas[v], view, &errors[v]);
     }
     for (int v = 0; v < views->count; v++) {
         ost_arena_adopt(run->arena, &arenas[v]);
@@ -70,7 +84,8 @@ ost_status ost_views_trace(ost_run *run, ost_views *views) {
         }
         if (views->at[v].is_calibrated) {
             ost_remark_add(run, OST_WARNING, "calibrated_from_catheter",
-                           "The pixel spacing of %s, %.3f mm, comes from a catheter of %g French. Lengths and diameters may be off by a tenth.",
+                           "The pixel spacing of %s, %.3f mm, comes from a catheter of %g French. Lengths "
+                           "and diameters may be off by a tenth.",
                            views->at[v].name, views->at[v].xa.pixel_mm[0], run->options.catheter_french);
         }
     }
