@@ -19,18 +19,6 @@ ost_status ost3_boundary_make(const ost_run *run, ost_arena *arena, const ost_do
     return ost_wall_index_make(run, arena, mesh, &boundary->index);
 }
 
-double ost3_triangle_distance(const ost_vec3 corners[3], ost_vec3 point) {
-    ost_vec3 area = ost3_triangle_area(corners);
-    double least = INFINITY;
-    for (int k = 0; k < 3; k++) {
-        ost_vec3 a = corners[k], b = corners[(k + 1) % 3];
-        if (v3_dot(v3_cross(v3_sub(b, a), v3_sub(point, a)), area) <= 0) {
-            least = ost_min(least, v3_distance(point, v3_lerp(a, b, v3_along_segment(point, a, b))));
-        }
-    }
-    return least < INFINITY ? least : fabs(v3_dot(v3_sub(point, corners[0]), v3_unit(area)));
-}
-
 ost3_hit ost3_boundary_cast(const ost3_boundary *boundary, ost_vec3 origin, ost_vec3 direction,
                             double length) {
     ost3_hit hit = {.distance = length};

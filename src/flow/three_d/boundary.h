@@ -32,8 +32,6 @@ static inline ost_vec3 ost3_triangle_area(const ost_vec3 corners[3]) {
     return v3_scale(v3_cross(v3_sub(corners[1], corners[0]), v3_sub(corners[2], corners[0])), 0.5);
 }
 
-double ost3_triangle_distance(const ost_vec3 corners[3], ost_vec3 point);
-
 // The first crossing within `length` along the unit vector `direction`.
 ost3_hit ost3_boundary_cast(const ost3_boundary *boundary, ost_vec3 origin, ost_vec3 direction,
                             double length);

@@ -1,5 +1,7 @@
 #include "flow/three_d/voronoi.h"
 
+#include "base/triangle.h"
+
 enum { WALL_LABEL = -2, CAP_LABEL = -3 };
 
 // A bisector that would shave off less than this share of its distance is left out.
@@ -148,7 +150,7 @@ static void touch_triangle(void *user, int triangle) {
         found->area = v3_step(found->area, normal, area);
         found->moment = v3_add(found->moment, moment);
         found->size += area;
-        found->gap = ost_min(found->gap, ost3_triangle_distance(corners, v3(0, 0, 0)));
+        found->gap = ost_min(found->gap, ost_triangle_distance(corners, v3(0, 0, 0)));
     }
 }
 
