@@ -1,6 +1,6 @@
 // Reads what src/report/page.c put into the page.
 
-/** @import {Result, WavePlan} from "./types.js" */
+/** @import {Result, Scan, WavePlan} from "./types.js" */
 
 /** @param {string} name */
 function bytes(name) {
@@ -45,6 +45,9 @@ export const waves = {
   pressure: floats("wave_pressure_mmhg"),
   flow: floats("wave_flow_ml_s"),
 };
+
+/** @type {Scan | null} */
+export const scan = json("scan");
 
 /** Marks a vertex of the wall that belongs to no vessel, as on the aorta. */
 export const NO_POINT = 0xffff;

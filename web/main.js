@@ -1,6 +1,7 @@
 // The viewer of report.html. The figures are put up first, so that they never wait for WebGL.
 import { showAnswer } from "./answer.js";
 import { showRecord } from "./record.js";
+import { showScan } from "./scan.js";
 import { showTables } from "./tables.js";
 import { showTreePanel } from "./tree_panel.js";
 import { showVesselPanel } from "./vessel_panel.js";
@@ -20,6 +21,7 @@ showAnswer();
 showTables();
 showRecord();
 showVesselPanel();
+showScan();
 performance.mark("figures");
 requestAnimationFrame(() => setTimeout(addTree));
 addEventListener("beforeprint", () => addTree()());

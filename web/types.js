@@ -89,4 +89,31 @@
 
 /** @typedef {{instants: number, step_s: number, systole_s: number, sites: Site[]}} WavePlan */
 
+/**
+ * @typedef {object} Straightened
+ * @property {number} from_mm
+ * @property {number} to_mm
+ * @property {string} picture Two planes at right angles, one above the other.
+ * @property {(number | null)[][]} edges Each plane's upper and lower edge at each column, in 0.01 mm.
+ */
+
+/**
+ * @typedef {object} Section
+ * @property {number} distance_mm
+ * @property {number} diameter_mm
+ * @property {boolean} is_throat
+ * @property {string} picture
+ * @property {number[][]} outline Right and up from the middle, in 0.01 mm.
+ */
+
+/** @typedef {{id: string, side_mm: number, sections: Section[]}} LesionSections */
+
+/**
+ * @typedef {object} Scan
+ * @property {number[]} window The values of black and white.
+ * @property {number} half_width_mm
+ * @property {Straightened[]} vessels In the order of result.vessels.
+ * @property {LesionSections[]} lesions
+ */
+
 export {};

@@ -3,6 +3,7 @@ import { legsTo, MAIN_VESSELS, nearestOn, vesselAt } from "./anatomy.js";
 import { vesselCharts } from "./curves.js";
 import { points, result } from "./data.js";
 import { assign, button, fill, html, part, press, svg } from "./dom.js";
+import { straightenedCharts } from "./scan.js";
 import { follow, probe, selectVessel, selection } from "./selection.js";
 import { fixed, isKnown } from "./values.js";
 import { siteNear, waveformCharts } from "./waveforms.js";
@@ -23,18 +24,20 @@ const route = (/** @type {Vessel} */ vessel) =>
  * Lets the pointer move the probe along a chart. Returns what draws the probe there.
  * @param {Chart} chart
  * @param {number[]} path
- * @param {Float32Array} values
+ * @param {Float32Array} [values] Where on the line to put a dot.
  */
 function addCursor(chart, path, values) {
   const line = chart.add(svg("path", { class: "cursor" }));
-  const dot = chart.add(svg("circle", { class: "cursor", r: 5.5 }));
+  const dot = values && chart.add(svg("circle", { class: "cursor", r: 5.5 }));
   const move = (/** @type {PointerEvent} */ event) => probe(nearestOn(path, chart.valueAt(event)));
   chart.element.addEventListener("pointermove", move);
   chart.element.addEventListener("pointerdown", move);
   return (/** @type {number} */ point) => {
     const x = chart.x(points.distance[point]);
     assign(line, { d: `M${x} ${chart.top}V${chart.bottom}` });
-    assign(dot, { cx: x, cy: isKnown(values[point]) ? chart.y(values[point]) : chart.bottom });
+    if (dot) {
+      assign(dot, { cx: x, cy: isKnown(values[point]) ? chart.y(values[point]) : chart.bottom });
+    }
   };
 }
 
@@ -45,7 +48,9 @@ function addCursor(chart, path, values) {
 function draw(vessel, width) {
   const { path, pullback, diameter } = vesselCharts(vessel, width);
   const cursors = [addCursor(pullback, path, points.ffr), addCursor(diameter, path, points.diameter)];
-  fill(part("curves"), pullback.element, diameter.element);
+  const straightened = straightenedCharts(vessel, diameter.across, width);
+  cursors.push(...straightened.map((chart) => addCursor(chart, path)));
+  fill(part("curves"), ...[pullback, diameter, ...straightened].map((chart) => chart.element));
   fill(part("route"), route(vessel));
   press(part("vessel-choice"), vessel.name);
   return { vessel, width, path, cursors };
@@ -78,6 +83,7 @@ function drawForPaper() {
     const charts = [
       pullback.element,
       diameter.element,
+      ...straightenedCharts(vessel, diameter.across, PRINTED_WIDTH, 0.6).map((chart) => chart.element),
       ...waveformCharts(siteNear(vessel, points.distance[path[path.length - 1]]), PRINTED_WIDTH),
     ];
     return html("figure", {}, html("h3", {}, route(vessel)), ...charts);

@@ -4,6 +4,7 @@
 
 #include "io/file.h"
 #include "report/page_assets.h"
+#include "report/page_scan.h"
 #include "report/page_wall.h"
 #include "report/page_waves.h"
 
@@ -52,7 +53,7 @@ static void put_array(ost_output *output, const char *name, const void *values, 
 
 // With no '<' in it, no text can end its element or open a comment.
 static ost_status put_json(ost_output *output, const char *name, const json_t *value, ost_error *error) {
-    char *text = value ? json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(12)) : NULL;
+    char *text = value ? json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)) : NULL;
     if (!text) {
         return ost_out_of_memory(error);
     }
@@ -183,6 +184,9 @@ static ost_status put_data(ost_output *output, const ost_findings *findings, jso
     OST_TRY(sample_points(scratch, &findings->anatomy.tree, &sample, error));
     OST_TRY(put_points(output, findings, &sample, error));
     OST_TRY(put_waves(output, findings, &sample, error));
+    json_auto_t *scan = NULL;
+    OST_TRY(ost_page_scan_make(findings, MAX_LISTED, &scan, error));
+    OST_TRY(put_json(output, "scan", scan, error));
     return put_wall(output, findings, &sample, error);
 }
 

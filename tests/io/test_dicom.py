@@ -68,7 +68,9 @@ def test_a_study_with_all_that_comes_with_it(reads, folder):
     dose = dataset("1.2.840.10008.5.1.4.1.1.7", "OT", VALUES[:, :, 0], SeriesNumber=999)
     report = item(SOPClassUID="1.2.840.10008.5.1.4.1.1.88.22", SOPInstanceUID="1.2", Modality="SR")
     export(folder, series + series[1:3] + scouts + key_picture + bolus + [dose, report])
-    save(item(SOPClassUID="1.2.840.10008.1.3.10", SOPInstanceUID="1.3", FileSetID="DISC"), folder / "DICOMDIR")
+    save(
+        item(SOPClassUID="1.2.840.10008.1.3.10", SOPInstanceUID="1.3", FileSetID="DISC"), folder / "DICOMDIR"
+    )
     (folder / "README.txt").write_text("viewer " * 40)
     (folder / "._1.dcm").write_bytes(bytes(200))
     (folder / "empty").touch()

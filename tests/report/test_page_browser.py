@@ -281,3 +281,14 @@ def test_without_webgl_the_tables_and_curves_show(baseline):
         assert reader.find("#without-webgl")[0].is_displayed() and not reader.find(".tree")[0].is_displayed()
         reader.press("#vessel-choice", "RCA")
         assert reader.text("#readout").startswith("RCA") and reader.errors() == []
+
+
+def test_the_ct_is_shown_where_there_is_one(reader, scanned, baseline):
+    reader.open(scanned.folder)
+    assert len(reader.find("#curves image")) == 2 and len(reader.find(".sections image")) == 7
+    assert reader.text(".throat").startswith(f"{scanned.json['lesions'][0]['mld_mm']:.2f} mm")
+    assert reader.find(".throat .outline")[0].is_displayed()
+    reader.press("#scan .choices", "Lumen outline")
+    assert not reader.find(".throat .outline")[0].is_displayed()
+    reader.open(baseline.folder)
+    assert not reader.find("image") and not reader.find("#scan")[0].is_displayed()

@@ -2,12 +2,15 @@
 
 import base64
 import html.parser
+import io
 import json
 import shutil
 
+import dicom_files
 import nibabel as nib
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.spatial import cKDTree
 
 from study import shapes
@@ -155,3 +158,36 @@ def test_real_anatomy_fits(ostium, reference, name):
     page = Page(result)
     assert len(page.bytes) < MAX_BYTES
     assert_same_wall(page, result, 0.01)
+
+
+def picture(url, window):
+    grey = np.array(Image.open(io.BytesIO(base64.b64decode(url.removeprefix("data:image/png;base64,")))))
+    return np.interp(grey, [0, 255], window)
+
+
+def test_outlines_lie_on_the_contrast(scanned):
+    views = json.loads(Page(scanned).scripts["json-scan"])
+    [lesion], [vessel] = views["lesions"], views["vessels"]
+    assert len(lesion["sections"]) == 7
+    assert [s["diameter_mm"] for s in lesion["sections"] if s["is_throat"]] == [
+        scanned.json["lesions"][0]["mld_mm"]
+    ]
+    for section in lesion["sections"]:
+        bright = picture(section["picture"], views["window"]) > 200
+        right = 100 * lesion["side_mm"] * ((np.arange(len(bright)) + 0.5) / len(bright) - 0.5)
+        contrast = (right - 1j * right[:, None])[bright]
+        outline = np.array(section["outline"]) @ [1, 1j]
+        assert np.sqrt(2) * contrast.std() == pytest.approx(outline.std(), abs=20)
+        if section["diameter_mm"] < 3:  # flattened, so the two must be long in one direction
+            assert abs(np.angle((contrast**2).sum() / (outline**2).sum(), deg=True)) / 2 < 12
+    planes = np.split(picture(vessel["picture"], views["window"]) > 200, 2)
+    for bright, edges in zip(planes, np.array(vessel["edges"], float).reshape(2, 2, -1), strict=True):
+        widths = 2 * views["half_width_mm"] * bright.mean(axis=0)
+        assert np.nanmean(abs(widths - (edges[0] - edges[1]) / 100)) < 0.25
+
+
+def test_nothing_from_a_pacs_names_the_patient(scanned):
+    assert [given["file"] for given in scanned.json["inputs"]] == ["the DICOM file", "the DICOM folder"]
+    page = Page(scanned)
+    for text in (scanned.folder / "result.json").read_text(), page.scripts["json-result"]:
+        assert dicom_files.is_anonymous(text)

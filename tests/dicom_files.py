@@ -1,4 +1,4 @@
-"""Writes DICOM with pydicom, and compresses it with GDCM's own tool. Every file carries the same identifiers."""
+"""Writes DICOM with pydicom, and compresses it with GDCM's own tool."""
 
 import subprocess
 
@@ -99,7 +99,10 @@ def slices(stored, grid=GRID, first_number=1, **values):
 def export(folder, files, syntax=ExplicitVRLittleEndian):
     """As a PACS might: nested, named after the patient, and in no order."""
     names = np.random.default_rng(len(files)).permutation(len(files))
-    return [save(made, folder / f"{NAME}{n % 3}" / f"{UID_ROOT}{n}", syntax) for made, n in zip(files, names)]
+    return [
+        save(made, folder / f"{NAME}{n % 3}" / f"{UID_ROOT}{n}", syntax)
+        for made, n in zip(files, names, strict=True)
+    ]
 
 
 def functional_groups(grid, places):
@@ -113,18 +116,18 @@ def functional_groups(grid, places):
 
 
 def segmentation(segments, kind="BINARY", grid=GRID):
-    """`segments` maps names to [column][row][slice]. Empty frames are left out, and the rest run downwards."""
+    """`segments` maps names to [column][row][slice]. Frames run downwards, without empty ones."""
     listed = [
         (number, k, values[:, :, k].T)
         for number, values in enumerate(segments.values(), 1)
         for k in reversed(range(values.shape[2]))
         if values[:, :, k].any()
     ]
-    numbers, places, frames = zip(*listed)
+    numbers, places, frames = zip(*listed, strict=True)
     pixels = np.array(frames, np.uint8)
     made = dataset(SEG, "SEG", pixels, SegmentationType=kind, **functional_groups(grid, places))
     made.SegmentSequence = [item(SegmentNumber=n, SegmentLabel=name) for n, name in enumerate(segments, 1)]
-    for frame, number in zip(made.PerFrameFunctionalGroupsSequence, numbers):
+    for frame, number in zip(made.PerFrameFunctionalGroupsSequence, numbers, strict=True):
         frame.SegmentIdentificationSequence = [item(ReferencedSegmentNumber=number)]
     if kind == "BINARY":
         packed = np.packbits(pixels.ravel(), bitorder="little").tobytes()
