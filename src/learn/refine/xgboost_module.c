@@ -24,6 +24,7 @@ static int set(BoosterHandle booster, const char *name, double value) {
     return XGBoosterSetParam(booster, name, text);
 }
 
+// grow_colmaker is the exact method without its pruning pass, which has nothing to prune while gamma is 0.
 static int train(const ost_boost_task *task, handles *made) {
     const bst_ulong count = (bst_ulong)task->train_count;
     int failed =
@@ -31,7 +32,7 @@ static int train(const ost_boost_task *task, handles *made) {
         XGDMatrixSetFloatInfo(made->train, "label", task->target, count) ||
         XGDMatrixSetFloatInfo(made->train, "weight", task->weight, count) ||
         XGBoosterCreate(&made->train, 1, &made->booster) || set(made->booster, "verbosity", 0) ||
-        set(made->booster, "nthread", 1) || XGBoosterSetParam(made->booster, "tree_method", "exact") ||
+        set(made->booster, "nthread", 1) || XGBoosterSetParam(made->booster, "updater", "grow_colmaker") ||
         set(made->booster, "max_depth", task->depth) || set(made->booster, "eta", task->learning_rate) ||
         set(made->booster, "base_score", task->start);
     for (int tree = 0; tree < task->trees && !failed; tree++) {
