@@ -58,6 +58,9 @@ function findings() {
   const chances = lesions
     .filter((lesion) => !isLow(lesion.ffr) && (lesion.probability_ischaemic ?? 0) >= NOTABLE_CHANCE)
     .map((lesion) => `${chance(lesion.probability_ischaemic)} past ${lesion.id}`);
+  const lowIfRefined = lesions
+    .filter((lesion) => !isLow(lesion.ffr) && isLow(lesion.refined_ffr ?? null))
+    .map((lesion) => `${lesion.id}\u00a0(${fixed(lesion.refined_ffr)})`);
   const [lowest] = worstFirst(vessels.filter((vessel) => isKnown(vessel.ffr)));
   const gravest = [
     unknown.length && `FFR cannot be known in ${listed(unknown)}, which may be occluded.`,
@@ -73,6 +76,7 @@ function findings() {
       gravest.length && inGreyZone,
       !low && isGrey(lowest?.ffr) && `The lowest at a vessel’s end is in ${withValues([lowest])}.`,
       chances.length && `The chance of 0.80 or less is ${listed(chances)}.`,
+      lowIfRefined.length && `The refined FFR is 0.80 or less past ${listed(lowIfRefined)}.`,
       !lesions.length && "No lesion was found.",
     ]
       .filter(Boolean)

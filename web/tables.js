@@ -107,13 +107,13 @@ function lesionColumns() {
         small(range && `${fixed(range.low)}–${fixed(range.high)}`),
       ],
     },
+    { title: "", under: gaugeAxis(), cell: (lesion) => [gauge(lesion.ffr, lesion.ffr_interval)] },
     {
       title: "Refined",
-      under: "by a cohort",
+      under: "FFR",
       needs: (lesion) => lesion.refined_ffr,
       cell: (lesion) => [fixed(lesion.refined_ffr)],
     },
-    { title: "", under: gaugeAxis(), cell: (lesion) => [gauge(lesion.ffr, lesion.ffr_interval)] },
     {
       title: `P(≤ 0.80)${mark}`,
       under: "chance",

@@ -23,6 +23,7 @@ typedef struct axis {
 typedef struct plot {
     const ost_series *series;
     int count;
+    bool is_simulated;       // the reference
     ost_agreement agreement; // of the first series
     FILE *out;
     axis x, y;
@@ -143,9 +144,10 @@ static void draw_fit(const plot *p) {
 static void draw_scatter(ost_document *document, const void *subject) {
     plot p = *(const plot *)subject;
     const double threshold = p.series->pairs.threshold;
-    p.x = ffr_axis(&p, "Measured FFR");
+    p.x = ffr_axis(&p, p.is_simulated ? "Reference FFR (simulated)" : "Measured FFR");
     p.y = ffr_axis(&p, "Predicted FFR");
-    begin(&p, document->out, "Predicted against measured");
+    begin(&p, document->out,
+          p.is_simulated ? "Predicted against a simulated reference" : "Predicted against measured");
     double grey = across(&p, ost_max(OST_GREY_FROM, p.x.low));
     fprintf(p.out, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" fill=\"#f2f3f5\"/>\n", grey, TOP,
             across(&p, OST_GREY_TO) - grey, SIDE);
@@ -185,7 +187,7 @@ static void draw_differences(ost_document *document, const void *subject) {
     }
     p.x = ffr_axis(&p, "Mean of predicted and measured FFR");
     p.y = axis_over("Predicted − measured FFR", -1.12 * reach, 1.12 * reach);
-    begin(&p, document->out, "Bland-Altman");
+    begin(&p, document->out, p.is_simulated ? "Bland-Altman, simulated reference" : "Bland-Altman");
     draw_axes(&p);
     line(&p, p.x.low, 0, p.x.high, 0, FAINT, "");
     for (int s = ffr_series(&p) - 1; s >= 0; s--) {
@@ -207,7 +209,7 @@ static void draw_roc(ost_document *document, const void *subject) {
     plot p = *(const plot *)subject;
     p.x = (axis){"1 − specificity", 0, 1, 0.2};
     p.y = (axis){"Sensitivity", 0, 1, 0.2};
-    begin(&p, document->out, "ROC curve");
+    begin(&p, document->out, p.is_simulated ? "ROC curve, simulated reference" : "ROC curve");
     draw_axes(&p);
     line(&p, 0, 0, 1, 1, FAINT, DASHED);
     for (int s = p.count - 1; s >= 0; s--) {
@@ -232,8 +234,10 @@ static void draw_roc(ost_document *document, const void *subject) {
     fputs("</svg>\n", p.out);
 }
 
-ost_plots ost_plots_draw(ost_arena *arena, const ost_series *series, int count) {
-    const plot p = {series, count, .agreement = ost_agreement_of(arena, &series->pairs)};
+ost_plots ost_plots_draw(ost_arena *arena, const ost_series *series, int count,
+                         bool has_simulated_reference) {
+    const plot p = {series, count, has_simulated_reference,
+                    .agreement = ost_agreement_of(arena, &series->pairs)};
     return (ost_plots){{ost_document_text(arena, draw_scatter, &p),
                         ost_document_text(arena, draw_differences, &p),
                         ost_document_text(arena, draw_roc, &p)}};

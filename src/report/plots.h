@@ -19,6 +19,6 @@ typedef struct ost_plots {
 extern const char *const ost_plot_files[OST_PLOTS];
 
 // Of one or two series. The fitted line and the limits of agreement are those of the first.
-ost_plots ost_plots_draw(ost_arena *arena, const ost_series *series, int count);
+ost_plots ost_plots_draw(ost_arena *arena, const ost_series *series, int count, bool has_simulated_reference);
 
 #endif

@@ -51,9 +51,6 @@ static void print_estimates(FILE *out, const json_t *lesion) {
     double refined, before, low, high, chance, treated;
     const char *cause;
     int width = 0;
-    if (json_unpack((json_t *)lesion, "{sF}", "refined_ffr", &refined) == 0) {
-        width += fprintf(out, "  refined FFR %.2f;", refined);
-    }
     if (json_unpack((json_t *)lesion, "{sF}", "ffr_before", &before) == 0) {
         width += fprintf(out, "  before stenting %.2f;", before);
     }
@@ -66,6 +63,9 @@ static void print_estimates(FILE *out, const json_t *lesion) {
         width += fprintf(out, "%s %.2f if treated alone", width ? "" : " ", treated);
     }
     fputs(width ? "\n" : "", out);
+    if (json_unpack((json_t *)lesion, "{sF}", "refined_ffr", &refined) == 0) {
+        fprintf(out, "  refined FFR %.2f%s\n", refined, refined < OST_ISCHAEMIC_FFR + 0.005 ? " *" : "");
+    }
 }
 
 static void print_lesions(FILE *out, const json_t *lesions, bool has_flow) {

@@ -38,7 +38,9 @@ ost_status ost_appraisal_finish(ost_study *study, const char *file, const char *
                                 const ost_series *series, int series_count) {
     ost_arena *arena = &study->arena;
     ost_remarks_json(&study->run, study->result);
-    ost_appraisal appraisal = {study->result, ost_plots_draw(arena, series, series_count)};
+    ost_appraisal appraisal = {
+        study->result,
+        ost_plots_draw(arena, series, series_count, study->run.options.reference == OST_REFERENCE_SIMULATED)};
     OST_CHECK_MEMORY(arena, study->run.error);
     study->summary = ost_document_text(arena, compose, &appraisal);
     ost_study_add_text(study, file, ost_document_page(arena, title, compose, &appraisal));

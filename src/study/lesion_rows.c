@@ -1,6 +1,7 @@
 #include "study/lesion_rows.h"
 
 #include "flow/steady/steady.h"
+#include "io/input.h"
 #include "io/text.h"
 #include "report/lesion_table.h"
 #include "stats/cohort/cells.h"
@@ -160,7 +161,7 @@ static const char *case_name(ost_study *study) {
 }
 
 // Only the model is named at its default, so that a new option leaves earlier refinements valid.
-static const char *describe_simulation(ost_study *study, const json_t *settings) {
+static ost_status describe_simulation(ost_study *study, const json_t *settings, const char **described) {
     static const char *const keys[] = {"model",
                                        "method",
                                        "inlet",
@@ -178,7 +179,7 @@ static const char *describe_simulation(ost_study *study, const json_t *settings)
                                        "outlet",
                                        "proximal_share",
                                        "outlet_compliance_ml_mmhg",
-                                       "weights",
+
                                        "ct"};
     ost_options usual;
     ost_options_init(&usual);
@@ -198,7 +199,14 @@ static const char *describe_simulation(ost_study *study, const json_t *settings)
                             json_string_length(usually) ? json_string_value(value) : "given");
         }
     }
-    return ost_arena_format(&study->arena, "%s", text);
+    if (*study->run.options.weights) {
+        const char *checksum;
+        OST_TRY(ost_input_checksum(&study->arena, study->run.options.weights, &checksum, study->run.error));
+        ost_text_append(text, sizeof text, " weights=%s", checksum);
+    }
+    *described = ost_arena_format(&study->arena, "%s", text);
+    OST_CHECK_MEMORY(&study->arena, study->run.error);
+    return OST_OK;
 }
 
 static ost_status solve_steady(ost_study *study, ost_arena *arena, const ost_solution **steady) {
@@ -221,9 +229,8 @@ ost_status ost_study_list_lesions(ost_study *study) {
     ost_run *run = &study->run;
     json_auto_t *settings = ost_options_json(&run->options, study->command);
     bool *has_wire = OST_NEW(run->arena, bool, study->findings.anatomy.tree.lesion_count);
-    ost_lesion_context context = {case_name(study), describe_simulation(study, settings), settings, NULL,
-                                  has_wire};
-    OST_CHECK_MEMORY(run->arena, run->error);
+    ost_lesion_context context = {case_name(study), .settings = settings, .has_wire = has_wire};
+    OST_TRY(describe_simulation(study, settings, &context.simulation));
     OST_TRY(list_wires(study, has_wire));
     OST_TRY(solve_steady(study, scratch, &context.steady));
     json_t *rows = ost_lesion_rows(&study->findings, json_object_get(study->result, "lesions"), &context);

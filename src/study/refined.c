@@ -138,6 +138,10 @@ static void cast_doubts(const applying *work, bool helps) {
                        "The refinement did not help on its own cohort, so the refined FFR is no better than "
                        "the physical one.");
     }
+    if (json_is_true(json_object_get(work->refiner.validation, "simulated_reference"))) {
+        ost_remark_add(run, OST_WARNING, "refinement_simulated",
+                       "The refinement was fitted to simulated FFRs, not to a wire's.");
+    }
     if (*work->unknown) {
         ost_remark_add(run, OST_WARNING, "refinement_imputed",
                        "The refined FFR uses the cohort's mean for %s.", work->unknown);

@@ -274,7 +274,9 @@ def study(ostium, tube, tmp_path_factory):
     write(folder / "wires.csv", **dict(zip(("case", "lesion", "ffr"), zip(*wires, strict=True), strict=True)))
     write(folder / "chart.csv", case=[f"-{case}" for case in range(12)], Smoker=["N", "Y"] * 6)
     options = ("--measurements", folder / "wires.csv", "--clinical", folder / "chart.csv", "--trials", 5)
-    return folder, refine(ostium, folder / "runs", *options, "--features", "smoker,mld_mm")
+    return folder, refine(
+        ostium, folder / "runs", *options, "--features", "smoker,mld_mm", "--reference-is", "simulated"
+    )
 
 
 def test_from_runs_to_a_refined_ffr(ostium, tube, study):
@@ -291,6 +293,8 @@ def test_from_runs_to_a_refined_ffr(ostium, tube, study):
         expected = lesion["ffr"] + booster.predict(xgboost.DMatrix(np.array([x])))[0]
         assert lesion["refined_ffr"] == float(row["refined_ffr"]) == pytest.approx(expected, abs=6e-5)
         assert lesion["refined_ffr"] == pytest.approx(lesion["ffr"] - 0.1, abs=0.02)
+    assert "refinement_simulated" in result.warnings
+    assert "simulated reference" in (fitted["folder"] / "roc.svg").read_text()
     assert '"refined_ffr"' in (result.folder / "report.html").read_text()
     assert f"refined FFR {expected:.2f}" in ostium.run("ffr", *options, "-o", result.folder).stdout
     assert "clinical column Smoker" in ostium.refusal("ffr", *options[:3])

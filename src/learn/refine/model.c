@@ -27,10 +27,11 @@ const char *ost_refiner_text(ost_arena *arena, const ost_refinement *refinement,
         json_array_append_new(inputs, input_json(refinement, refinement->fit.kept[k]));
     }
     json_auto_t *head =
-        json_pack("{ss si ss sO s{ss si sf sf} so}", "format", FORMAT, "format_version", FORMAT_VERSION,
+        json_pack("{ss si ss sO s{ss sb si sf sf} so}", "format", FORMAT, "format_version", FORMAT_VERSION,
                   "version", OST_VERSION, "simulation", simulation, "validation", "verdict",
-                  refinement->helps ? "helps" : "does not help", "patients", refinement->judged_patients,
-                  "rmse_before", refinement->contenders[OST_UNCORRECTED].rmse.value, "rmse_after",
+                  refinement->helps ? "helps" : "does not help", "simulated_reference",
+                  refinement->has_simulated_reference, "patients", refinement->judged_patients, "rmse_before",
+                  refinement->contenders[OST_UNCORRECTED].rmse.value, "rmse_after",
                   refinement->contenders[OST_REFINED].rmse.value, "features", inputs);
     char *text = json_dumps(head, JSON_INDENT(2) | JSON_EMBED);
     // XGBoost's own text goes in as it is, so that its other front ends can load it.

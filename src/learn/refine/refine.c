@@ -166,9 +166,11 @@ ost_status ost_refine(ost_run *run, const ost_cohort *cohort, const ost_features
             run->options.method == OST_METHOD_PUBLISHED ? OST_PROTOCOL_PAPER : OST_PROTOCOL_NESTED;
     }
     const bool is_paper = run->options.protocol == OST_PROTOCOL_PAPER;
-    *refinement = (ost_refinement){.repeat_count = is_paper ? 1 : run->options.repeats,
-                                   .fold = OST_NEW(run->arena, int, cohort->row_count),
-                                   .selected_share = OST_NEW(run->arena, double, features->count)};
+    *refinement =
+        (ost_refinement){.repeat_count = is_paper ? 1 : run->options.repeats,
+                         .has_simulated_reference = run->options.reference == OST_REFERENCE_SIMULATED,
+                         .fold = OST_NEW(run->arena, int, cohort->row_count),
+                         .selected_share = OST_NEW(run->arena, double, features->count)};
     OST_TRY(pose(run, cohort, features, &refinement->problem));
     const size_t size = (size_t)refinement->repeat_count * cohort->row_count;
     int *rows = OST_NEW(run->arena, int, cohort->row_count);

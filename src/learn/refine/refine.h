@@ -21,7 +21,7 @@ typedef struct ost_refinement {
     int *fold;              // [row_count]: where it was held out in the first repeat, from 1; or 0
     double *selected_share; // [features.count]: of the judged fits
     ost_contender contenders[OST_CONTENDERS];
-    bool helps;
+    bool helps, has_simulated_reference;
 } ost_refinement;
 
 // Resolves the run's "auto" options.
