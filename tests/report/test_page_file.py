@@ -177,7 +177,8 @@ def test_outlines_lie_on_the_contrast(scanned):
         right = 100 * lesion["side_mm"] * ((np.arange(len(bright)) + 0.5) / len(bright) - 0.5)
         contrast = (right - 1j * right[:, None])[bright]
         outline = np.array(section["outline"]) @ [1, 1j]
-        assert np.sqrt(2) * contrast.std() == pytest.approx(outline.std(), abs=20)
+        area = abs((outline.conj() * np.roll(outline, 1)).imag.sum()) / 2e4
+        assert np.sqrt(4 / np.pi * area) == pytest.approx(section["diameter_mm"], abs=0.15)
         if section["diameter_mm"] < 3:  # flattened, so the two must be long in one direction
             assert abs(np.angle((contrast**2).sum() / (outline**2).sum(), deg=True)) / 2 < 12
     planes = np.split(picture(vessel["picture"], views["window"]) > 200, 2)
