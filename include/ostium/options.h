@@ -18,7 +18,7 @@ typedef enum ost_dominance {
     OST_DOMINANCE_LEFT,
     OST_DOMINANCE_BALANCED,
 } ost_dominance;
-typedef enum ost_model { OST_MODEL_STEADY, OST_MODEL_3D, OST_MODEL_PULSATILE } ost_model;
+typedef enum ost_model { OST_MODEL_STEADY, OST_MODEL_3D, OST_MODEL_PULSATILE, OST_MODEL_LEARNED } ost_model;
 typedef enum ost_method { OST_METHOD_OSTIUM, OST_METHOD_PUBLISHED } ost_method;
 typedef enum ost_inlet { OST_INLET_AUTO, OST_INLET_PRESSURE, OST_INLET_FLOW } ost_inlet;
 typedef enum ost_profile { OST_PROFILE_AUTO, OST_PROFILE_PARABOLIC, OST_PROFILE_PLUG } ost_profile;

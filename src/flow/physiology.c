@@ -35,7 +35,8 @@ static void resolve_options(ost_options *options) {
         options->inlet_profile = has_ends ? OST_PROFILE_PARABOLIC : OST_PROFILE_PLUG;
     }
     if (options->wall == OST_WALL_AUTO) {
-        options->wall = has_ends || options->model == OST_MODEL_3D ? OST_WALL_RIGID : OST_WALL_ELASTIC;
+        bool is_like_3d = options->model == OST_MODEL_3D || options->model == OST_MODEL_LEARNED;
+        options->wall = has_ends || is_like_3d ? OST_WALL_RIGID : OST_WALL_ELASTIC;
     }
     if (options->method == OST_METHOD_PUBLISHED) {
         options->venous_pressure_mmhg = 0; // Eq. 10 has none

@@ -45,6 +45,12 @@ double ost_pullback_index(ost_arena *arena, const ost_tree *tree, const double *
     return (steepest / loss + 1 - diseased_mm / distance[0]) / 2;
 }
 
+static json_t *interval_json(double low, double high, int decimals) {
+    return isnan(low) ? json_null()
+                      : json_pack("{so so}", "low", ost_json_number(low, decimals), "high",
+                                  ost_json_number(high, decimals));
+}
+
 static void describe_lesion(const ost_findings *findings, int index, json_t *object) {
     const ost_estimates *estimates = findings->estimates;
     const ost_lesion_estimate *estimate = &estimates->lesions[index];
@@ -57,11 +63,13 @@ static void describe_lesion(const ost_findings *findings, int index, json_t *obj
                             ? json_null()
                             : json_pack("{so so}", "ffr", ost_json_number(estimate->treated_ffr, 4),
                                         "vessel_ffr", ost_json_number(estimate->treated_vessel_ffr, 4)));
+    if (findings->learned) {
+        double ffr = findings->ffr[lesion->reading], margin = findings->learned->margins[lesion->reading];
+        json_object_set_new(object, "ffr_3d_interval",
+                            interval_json(ffr - margin, ost_min(ffr + margin, 1), 4));
+    }
     if (estimates->sample_count) {
-        json_object_set_new(object, "ffr_interval",
-                            !is_known ? json_null()
-                                      : json_pack("{so so}", "low", ost_json_number(estimate->low, 3), "high",
-                                                  ost_json_number(estimate->high, 3)));
+        json_object_set_new(object, "ffr_interval", interval_json(estimate->low, estimate->high, 3));
         json_object_update_new(object, json_pack("{so ss?}", "probability_ischaemic",
                                                  ost_json_number(estimate->probability_ischaemic, 3),
                                                  "main_uncertainty", estimate->main_uncertainty));

@@ -22,6 +22,13 @@ typedef struct ost_column {
 
 enum { OST_PLACE_COLUMNS = 5, OST_MAX_COLUMNS = 24 }; // the first ones are the point, its parent and position
 
+// What --model learned adds. Both are NULL for the CT paper's networks.
+typedef struct ost_learned {
+    const struct ost_physics_net *physics;
+    const double
+        *margins; // [point_count]: FFR is within this of 3D flow's nine times in ten; NaN if not known
+} ost_learned;
+
 typedef struct ost_findings {
     ost_anatomy anatomy;
     const ost_solution *hyperaemia, *rest; // either may be NULL
@@ -34,6 +41,7 @@ typedef struct ost_findings {
     const ost_network *network;                                // or NULL; it has `pulsatile` and nothing else
     const double *diastolic_ratio;                             // [point_count] or NULL; at rest
     const ost_image *image;                                    // or NULL; the CT that the lumen lies in
+    const ost_learned *learned;                                // or NULL
     int column_count;
     ost_column columns[OST_MAX_COLUMNS];
 } ost_findings;

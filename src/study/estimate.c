@@ -1,6 +1,6 @@
 // The what-ifs and intervals of a study, from steady solves anchored to its own model's result.
 #include "anatomy/stent.h"
-#include "study/study.h"
+#include "study/learned.h"
 #include "study/variations.h"
 
 // What every what-if is compared with: the whole tree as it stands, in steady 1D flow.
@@ -47,6 +47,9 @@ ost_status ost_study_estimate(ost_study *study) {
     if (findings->three_d && run->options.method == OST_METHOD_PUBLISHED) {
         return OST_OK; // the CT paper's outlets have no 1D counterpart
     }
+    if (findings->learned && !findings->learned->physics) {
+        return OST_OK; // nor have its networks
+    }
     OST_SCRATCH(scratch);
     ost_run unheard = {.options = run->options, .arena = scratch, .error = run->error};
     standing now = {.findings = findings};
@@ -61,7 +64,8 @@ ost_status ost_study_estimate(ost_study *study) {
         .is_anchored = run->options.model != OST_MODEL_STEADY, .lesions = lesions, .ffr_before = before};
     findings->estimates = estimates;
     if (before) {
-        OST_TRY(ffr_if(run, &now, &study->untreated.tree, before));
+        OST_TRY(findings->learned ? ost_learned_ffr_before(study, &now.physiology, before)
+                                  : ffr_if(run, &now, &study->untreated.tree, before));
         findings->columns[findings->column_count++] = (ost_column){"ffr_before", 4, before};
     }
     for (int l = 0; l < tree->lesion_count; l++) {

@@ -63,7 +63,9 @@ const ost_option ost_option_table[] = {
     NUMBER(PATIENT, viscosity_mpa_s, "viscosity", "MPA_S", "auto", 0.3, 1000, "Overrides the haematocrit"),
     NUMBER(PATIENT, density_kg_m3, "density", "KG_M3", "1060", 500, 2000, "Density of the blood"),
 
-    CHOICE(FLOW & ~DATASET, model, "model", "steady|3d|pulsatile", "steady", "The flow model"),
+    CHOICE(FLOW & ~DATASET, model, "model", "steady|3d|pulsatile|learned", "steady", "The flow model"),
+    TEXT(FLOW & ~DATASET, weights, "weights", "FILE",
+         "For --model learned, a model from ostium train in place of the shipped one"),
     CHOICE(FLOW | TRAIN | REFINE, method, "method", "ostium|published", "ostium",
            "Ostium's laws and settings, or the paper's as published"),
     CHOICE(FLOW, inlet, "inlet", "auto|pressure|flow", "auto", "What is held fixed at the ostium"),

@@ -1,6 +1,6 @@
 // Which solver each --model means.
 #include "flow/steady/steady.h"
-#include "study/study.h"
+#include "study/learned.h"
 
 static ost_status solve_steady(ost_study *study, ost_state state, const ost_solution **result) {
     ost_run *run = &study->run;
@@ -28,6 +28,9 @@ static ost_status solve_three_d(ost_study *study) {
 ost_status ost_study_solve(ost_study *study) {
     ost_run *run = &study->run;
     ost_findings *findings = &study->findings;
+    if (run->options.weights[0] && run->options.model != OST_MODEL_LEARNED) {
+        return ost_fail(run->error, OST_BAD_OPTION, "--weights needs --model learned");
+    }
     if (run->options.model == OST_MODEL_PULSATILE && study->command == OST_COMMAND_FFR) {
         return ost_study_solve_pulsatile(study);
     }
@@ -42,6 +45,8 @@ ost_status ost_study_solve(ost_study *study) {
         OST_TRY(solve_three_d(study));
     } else if (run->options.cycles > 0) {
         return ost_fail(run->error, OST_BAD_OPTION, "--cycles needs --model 3d or --model pulsatile");
+    } else if (run->options.model == OST_MODEL_LEARNED && study->command != OST_COMMAND_PHANTOM) {
+        OST_TRY(ost_study_solve_learned(study));
     } else {
         OST_TRY(solve_steady(study, OST_HYPERAEMIA, &findings->hyperaemia));
     }
@@ -49,7 +54,7 @@ ost_status ost_study_solve(ost_study *study) {
     if (run->options.ends[0] || (findings->three_d && run->options.method == OST_METHOD_PUBLISHED)) {
         return OST_OK;
     }
-    if (findings->three_d) {
+    if (findings->three_d || findings->learned) {
         ost_remark_add(run, OST_NOTE, "rest_from_1d", "Resting values come from the steady 1D model.");
     }
     return solve_steady(study, OST_REST, &findings->rest);

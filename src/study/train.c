@@ -1,12 +1,12 @@
 // The stages of `train`.
 #include "learn/nets/predict.h"
+#include "learn/physics/learner.h"
 #include "report/training.h"
 #include "study/option_table.h"
 #include "study/study.h"
 
 static const ost_network_kind *kind_of(ost_network_choice network) {
-
-    return network == OST_NETWORK_PHYSICS ? NULL : &ost_patch_networks;
+    return network == OST_NETWORK_PHYSICS ? &ost_physics_network : &ost_patch_networks;
 }
 
 static ost_status write_model(const void *model, const char *path, ost_error *error) {
@@ -40,9 +40,6 @@ static ost_status run_training(ost_study *study) {
     OST_CHECK_MEMORY(run->arena, run->error);
     OST_TRY(choose_network(run, training));
     const ost_network_kind *kind = kind_of(run->options.network);
-    if (!kind) {
-        return ost_fail(run->error, OST_UNAVAILABLE, "this build lacks --network %s", training->network);
-    }
     ost_status status = ost_dataset_open(run->arena, study->paths[0], dataset, run->error);
     status = status == OST_OK ? ost_train(run, dataset, kind, study->output, training) : status;
     ost_dataset_close(dataset);

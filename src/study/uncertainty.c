@@ -93,6 +93,15 @@ static void vary_physiology(const sampler *work, int sample, ost_variation *vari
     }
 }
 
+// The network's margin is for nine in ten, which is 1.645 standard deviations.
+static double model_deviation(const ost_findings *findings, int point) {
+    double ffr = ost_clamp(findings->ffr[point], 0.05, 0.99);
+    if (findings->learned && !isnan(findings->learned->margins[point])) {
+        return findings->learned->margins[point] / (1.645 * ffr * (1 - ffr));
+    }
+    return findings->three_d ? MODEL_3D : MODEL_1D;
+}
+
 static ost_status run_sample(const sampler *work, int sample, ost_variation *variation, double *local_error,
                              ost_error *error) {
     const ost_findings *findings = work->baseline->findings;
@@ -100,12 +109,12 @@ static ost_status run_sample(const sampler *work, int sample, ost_variation *var
     vary_lumen(work, sample, &variation->tree, local_error);
     vary_physiology(work, sample, variation);
     OST_TRY(ost_variation_solve(variation, error));
-    double model_error =
-        exp((findings->three_d ? MODEL_3D : MODEL_1D) * work->draws[MODEL * work->count + sample]);
     for (int l = 0; l < variation->tree.lesion_count; l++) {
         const ost_lesion *lesion = &variation->tree.lesions[l];
-        double ffr = ost_variation_ffr(variation, lesion->reading,
-                                       findings->ffr[findings->anatomy.tree.lesions[l].reading]);
+        const int reading = findings->anatomy.tree.lesions[l].reading;
+        double ffr = ost_variation_ffr(variation, lesion->reading, findings->ffr[reading]);
+        double model_error =
+            exp(model_deviation(findings, reading) * work->draws[MODEL * work->count + sample]);
         work->ffr[l * work->count + sample] = ffr > 0 ? ost_min(1 / (1 + model_error * (1 / ffr - 1)), 1) : 0;
         work->local[l * work->count + sample] = local_error[lesion->throat];
     }
