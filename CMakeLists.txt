@@ -26,6 +26,7 @@ if(OSTIUM_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+include(GNUInstallDirs)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 
@@ -39,12 +40,14 @@ target_link_libraries(ostium_internal PUBLIC OpenMP::OpenMP_C m ${CMAKE_DL_LIBS}
 
 # Code that calls a heavy library is in files named *_module.*, built as libostium_<name>.so. See base/module.h.
 list(APPEND CMAKE_BUILD_RPATH "$ORIGIN" ${PROJECT_BINARY_DIR})
+set(module_folder ${CMAKE_INSTALL_LIBDIR}/ostium)
 add_custom_target(modules)
 function(ostium_module name)
   add_library(ostium_${name} MODULE ${ARGN})
   target_include_directories(ostium_${name} PRIVATE include src)
   target_link_options(ostium_${name} PRIVATE -Wl,--no-undefined)
   add_dependencies(modules ostium_${name})
+  install(TARGETS ostium_${name} DESTINATION ${module_folder} COMPONENT modules)
 endfunction()
 
 # A folder that needs outside libraries names them in its own file.
@@ -55,7 +58,7 @@ endforeach()
 
 # libostium exports only what include/ostium declares.
 add_library(ostium SHARED $<TARGET_OBJECTS:ostium_internal>)
-target_include_directories(ostium INTERFACE include)
+target_include_directories(ostium INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(ostium PRIVATE $<TARGET_PROPERTY:ostium_internal,INTERFACE_LINK_LIBRARIES>)
 set_target_properties(ostium PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
@@ -64,6 +67,8 @@ add_executable(ostium_command ${command_sources})
 target_link_libraries(ostium_command PRIVATE ostium)
 add_dependencies(ostium_command modules)
 set_target_properties(ostium_command PROPERTIES OUTPUT_NAME ostium)
+
+include(packaging/install.cmake)
 
 if(OSTIUM_TESTS)
   enable_testing()

@@ -3,7 +3,7 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 
-.PHONY: all demo test lint clean
+.PHONY: all demo deb test lint clean
 
 all:
 	@scripts/install-packages build
@@ -13,6 +13,10 @@ all:
 demo: all
 	$(BUILD)/ostium phantom --seed 2 -o $(BUILD)/demo > /dev/null
 	$(BUILD)/ostium ffr $(BUILD)/demo/mask.nii.gz -o $(BUILD)/demo
+
+deb: all
+	@scripts/install-packages deb
+	cd $(BUILD) && cpack
 
 test:
 	@scripts/install-packages build test

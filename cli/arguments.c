@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+const ost_option_info own_options[] = {
+    {"output", "", "DIR", "", "Where the results go", ~0U},
+    {"json", "", "", "", "Print the JSON in place of the summary", ~0U},
+    {"settings", "", "FILE", "", "Options and patient values as JSON; flags overrule it", ~0U},
+    {0},
+};
+
 static void print_option(FILE *out, const char *name, const char *value, const char *help,
                          const char *default_text) {
     int width = fprintf(out, "  %s%s %s", name[0] == '-' ? "" : "--", name, value);
@@ -21,11 +28,12 @@ void print_help(FILE *out, const command *which) {
         return;
     }
     fprintf(out, "Usage: ostium %s %s\n%s\n\n", which->name, which->arguments, which->purpose);
-    print_option(out, "-o, --output", which->names_file ? "FILE|DIR" : "DIR", "Where the results go",
+    print_option(out, "-o, --output", which->names_file ? "FILE|DIR" : "DIR", own_options[0].help,
                  which->id == OST_COMMAND_PHANTOM ? "phantom_SEED" : "named after the input");
-    print_option(out, "json", "", "Print the JSON in place of the summary", "");
-    print_option(out, "settings", "FILE", "Options and patient values as JSON; flags overrule it", "");
     const ost_option_info *option;
+    for (option = own_options + 1; option->name; option++) {
+        print_option(out, option->name, option->value, option->help, option->default_text);
+    }
     for (int i = 0; (option = ost_option_at(i)); i++) {
         if (option->commands & which->id) {
             print_option(out, option->name, option->value, option->help, option->default_text);
@@ -50,16 +58,17 @@ static ost_status set_option(invocation *call, const char *name, const char *val
     return ost_options_set(&call->options, name, value, error);
 }
 
-// The first pass leaves the options but --settings to the second, so that flags overrule the file
-// wherever they stand.
-static ost_status parse_pass(int count, char **words, bool is_first, invocation *call, ost_error *error) {
+// Flags overrule --settings wherever they stand, so a repeatable one first empties what the file gave.
+typedef enum pass { READ_SETTINGS, EMPTY_LISTS, SET_FLAGS } pass;
+
+static ost_status parse_pass(int count, char **words, pass which, invocation *call, ost_error *error) {
     ost_status status = OST_OK;
     bool has_options = true;
     call->input_count = 0;
     for (int w = 0; w < count && status == OST_OK; w++) {
         const char *word = words[w];
         if (!has_options || word[0] != '-') {
-            if (!is_first && (!call->command->input || call->input_count == MAX_INPUTS)) {
+            if (which == SET_FLAGS && (!call->command->input || call->input_count == MAX_INPUTS)) {
                 return misuse(error, "\"%s\" is one input too many", word);
             }
             call->inputs[call->input_count++ % MAX_INPUTS] = word;
@@ -81,47 +90,23 @@ static ost_status parse_pass(int count, char **words, bool is_first, invocation 
             if (strcmp(name, "o") == 0 || strcmp(name, "output") == 0) {
                 call->folder = value;
             } else if (strcmp(name, "settings") == 0) {
-                status = is_first ? ost_options_read(&call->options, value, error) : OST_OK;
-            } else if (!is_first) {
-                status = set_option(call, name, value, error);
+                status = which == READ_SETTINGS ? ost_options_read(&call->options, value, error) : OST_OK;
+            } else if (which != READ_SETTINGS) {
+                status = set_option(call, name, which == SET_FLAGS ? value : NULL, error);
             }
         }
     }
     return status;
 }
 
-// Each use of a list option adds to it, so a flag first empties what the settings file gave.
-static void empty_lists(int count, char **words, ost_options *options) {
-    const ost_option_info *option;
-    for (int i = 0; (option = ost_option_at(i)); i++) {
-        size_t length = strlen(option->name);
-        for (int w = 0; w < count && strstr(option->value, ",..."); w++) {
-            if (strncmp(words[w], "--", 2) == 0 && strcspn(words[w] + 2, "=") == length &&
-                strncmp(words[w] + 2, option->name, length) == 0) {
-                ost_options_set(options, option->name, "", NULL);
-            }
-        }
-    }
-}
-
 ost_status parse_arguments(int count, char **words, invocation *call, ost_error *error) {
     ost_options_init(&call->options);
-    ost_status status = parse_pass(count, words, true, call, error);
+    ost_status status = parse_pass(count, words, READ_SETTINGS, call, error);
     if (status != OST_OK || call->wants_help) {
         return status;
     }
-    empty_lists(count, words, &call->options);
-    ost_positions from_file = call->options.ostia;
-    call->options.ostia.count = 0;
-    ost_stents stents_from_file = call->options.stents;
-    call->options.stents.count = 0;
-    status = parse_pass(count, words, false, call, error);
-    if (call->options.ostia.count == 0) {
-        call->options.ostia = from_file;
-    }
-    if (call->options.stents.count == 0) {
-        call->options.stents = stents_from_file;
-    }
+    status = parse_pass(count, words, EMPTY_LISTS, call, error);
+    status = status == OST_OK ? parse_pass(count, words, SET_FLAGS, call, error) : status;
     if (status == OST_OK && call->command->input && call->input_count == 0) {
         snprintf(error->message, sizeof error->message, "%s needs %s", call->command->name,
                  call->command->input);

@@ -27,7 +27,8 @@ typedef struct invocation {
     bool wants_json, wants_help;
 } invocation;
 
-extern const command commands[]; // ends with one that has no name
+extern const command commands[];            // ends with one that has no name
+extern const ost_option_info own_options[]; // those that the library does not know; it ends likewise
 
 const command *find_command(const char *name);
 
@@ -36,6 +37,8 @@ ost_status parse_arguments(int count, char **words, invocation *call, ost_error 
 
 // Of one command, or of the program if `which` is NULL.
 void print_help(FILE *out, const command *which);
+
+void print_manual(FILE *out);
 
 // Shows the progress of a long run, and makes Ctrl-C cancel it instead of killing it.
 void watch_progress(ost_options *options);

@@ -68,6 +68,10 @@ static int dispatch(int argc, char **argv) {
         printf("ostium %s\n", ost_version());
         return 0;
     }
+    if (strcmp(first, "--manual") == 0) {
+        print_manual(stdout);
+        return 0;
+    }
     if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0) {
         print_help(stdout, argc > 2 ? find_command(argv[2]) : NULL);
         return 0;

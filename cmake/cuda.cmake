@@ -17,4 +17,5 @@ if(OSTIUM_CUDA AND OSTIUM_NVCC AND NOT OSTIUM_SANITIZE)
             ${PROJECT_SOURCE_DIR}/src/flow/three_d/cuda.cu -o ${cuda_module}
     DEPENDS src/flow/three_d/cuda.cu ${kernel_headers})
   add_custom_target(ostium_cuda ALL DEPENDS ${cuda_module})
+  install(PROGRAMS ${cuda_module} DESTINATION ${module_folder} COMPONENT modules)
 endif()

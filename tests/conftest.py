@@ -22,3 +22,11 @@ def reference():
 def gdcm(build):
     if not (build / "libostium_gdcm.so").exists():
         pytest.skip("Ostium was built without GDCM")
+
+
+@pytest.fixture(scope="session")
+def plain_build(build):
+    """For tests that load the library into a program built without sanitizers."""
+    if "OSTIUM_SANITIZE:BOOL=ON" in (build / "CMakeCache.txt").read_text():
+        pytest.skip("a plain program cannot load a sanitized library")
+    return build

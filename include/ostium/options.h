@@ -77,6 +77,15 @@ typedef struct ost_stents {
     ost_stent at[OST_MAX_STENTS];
 } ost_stents;
 
+// A mask or a CT in memory.
+typedef struct ost_array {
+    const void *values;  // [size[2]][size[1]][size[0]], in the machine's byte order
+    const char *type;    // "uint8", "int16", "float32" and so on
+    int size[3];         // the fastest axis first
+    double affine[3][4]; // from an index and 1 to the voxel's centre, in mm
+    ost_frame frame;     // of those positions: LPS, or RAS as in NIfTI
+} ost_array;
+
 // Called now and then from the calling thread. `fraction` is in [0, 1]. Return false to cancel.
 typedef bool (*ost_progress)(void *user, const char *stage, double fraction);
 
@@ -192,13 +201,21 @@ typedef struct ost_options {
     double pixel_spacing_mm;     // of views that state none; 0 if not given
     double catheter_french;      // likewise, to calibrate those views
     int views;                   // of a phantom
+
+    const ost_array
+        *array; // the input of a call that is given no path; it is only read, and only during that call
 } ost_options;
 
 // Sets every option to its default.
 #define ost_options_init(options) ost_options_init_sized(options, sizeof(ost_options))
 OST_API void ost_options_init_sized(ost_options *options, size_t size);
 
+// For bindings, which need not know the struct's layout.
+OST_API size_t ost_options_size(void);
+OST_API void ost_options_set_array(ost_options *options, const ost_array *array);
+
 // Sets one option as the command line would: ost_options_set(&options, "haematocrit", "0.45", &error).
+// A repeatable option grows with each call, and a NULL value empties it.
 OST_API ost_status ost_options_set(ost_options *options, const char *name, const char *value,
                                    ost_error *error);
 

@@ -73,6 +73,12 @@ OST_API const char *ost_study_warning(const ost_study *study, int index);
 
 OST_API int ost_study_point_count(const ost_study *study);
 
+// The point's place in the JSON's list of vessels, or -1 if there is no such point.
+OST_API int ost_study_point_vessel(const ost_study *study, int point);
+
+// The name of the numeric column at `index`, or NULL past the last.
+OST_API const char *ost_study_column_name(const ost_study *study, int index);
+
 // A numeric column of points.csv, such as "ffr" or "x_mm", or NULL. NaN stands for a value that cannot be
 // known.
 OST_API const double *ost_study_column(const ost_study *study, const char *name);

@@ -162,8 +162,8 @@ static ost_status scale_lines(ost_run *run, ost_arena *arena, ost_units stated, 
 ost_status ost_source_read(ost_run *run, ost_arena *arena, const char *const *paths, int path_count,
                            ost_source *source) {
     *source = (ost_source){0};
-    ost_input_kind kind;
-    OST_TRY(ost_input_kind_of(paths[0], &kind, run->error));
+    ost_input_kind kind = OST_INPUT_MASK;
+    OST_TRY(ost_is_array(run, paths[0]) ? OST_OK : ost_input_kind_of(paths[0], &kind, run->error));
     if (kind == OST_INPUT_MASK && path_count == 1) {
         OST_TRY(ost_mask_read(run, arena, paths[0], &source->mask));
         return scale_mask(run, &source->mask);

@@ -15,12 +15,12 @@ ost_status ost_input_kind_of(const char *path, ost_input_kind *kind, ost_error *
     return OST_OK;
 }
 
-bool ost_input_is_image(const char *path) {
+bool ost_input_is_image(const ost_run *run, const char *path) {
     if (ost_is_dicom(path)) {
         return ost_dicom_is_image(path);
     }
     OST_SCRATCH(scratch);
-    ost_run quiet = {.arena = scratch};
+    ost_run quiet = {.options.array = run->options.array, .arena = scratch};
     ost_volume volume;
     return ost_volume_read_header(&quiet, scratch, path, &volume) == OST_OK &&
            ost_volume_is_grey(&quiet, &volume);
@@ -60,9 +60,19 @@ ost_status ost_input_checksum(ost_arena *arena, const char *path, const char **c
     return OST_OK;
 }
 
+static const char *voxel_checksum(ost_arena *arena, const void *grid, size_t grid_size, const void *values,
+                                  size_t size) {
+    return ost_arena_format(arena, "crc64-xz-voxels:%016" PRIx64,
+                            crc64_ecma_refl(crc64_ecma_refl(0, grid, grid_size), values, size));
+}
+
 const char *ost_image_checksum(ost_arena *arena, const ost_image *image) {
-    uint64_t crc = crc64_ecma_refl(0, (const unsigned char *)&image->to_patient, sizeof image->to_patient);
-    crc = crc64_ecma_refl(crc, (const unsigned char *)image->values,
+    return voxel_checksum(arena, &image->to_patient, sizeof image->to_patient, image->values,
                           ost_image_voxel_count(image) * sizeof(int16_t));
-    return ost_arena_format(arena, "crc64-xz-voxels:%016" PRIx64, crc);
+}
+
+const char *ost_array_checksum(ost_arena *arena, const ost_array *array) {
+    size_t count = (size_t)array->size[0] * (size_t)array->size[1] * (size_t)array->size[2];
+    return voxel_checksum(arena, array->affine, sizeof array->affine, array->values,
+                          count * ost_scalar_size(ost_scalar_named(array->type)));
 }

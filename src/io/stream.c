@@ -19,6 +19,7 @@ struct ost_stream {
     const char *path;
     ost_error *error;
     FILE *file;
+    const char *memory; // in place of a file: the bytes that are left, `encoded_size` of them
     uint64_t encoded_size;
     ost_encoding encoding;
     bool in_member; // gzip and bzip2 files may be several compressed members, end to end
@@ -50,6 +51,16 @@ ost_status ost_stream_open(const char *path, uint64_t offset, ost_encoding encod
     return moved ? OST_OK : ost_file_error(error, "read", path, errno);
 }
 
+ost_status ost_stream_open_memory(const void *bytes, uint64_t size, ost_stream **stream, ost_error *error) {
+    *stream = calloc(1, sizeof **stream);
+    if (!*stream) {
+        return ost_out_of_memory(error);
+    }
+    (*stream)->memory = bytes;
+    (*stream)->encoded_size = size;
+    return OST_OK;
+}
+
 void ost_stream_close(ost_stream **stream) {
     if (*stream && (*stream)->file) {
         fclose((*stream)->file);
@@ -61,6 +72,13 @@ void ost_stream_close(ost_stream **stream) {
 }
 
 static ost_status read_file(ost_stream *stream, void *bytes, size_t size, size_t *count) {
+    if (stream->memory) {
+        *count = size < stream->encoded_size ? size : stream->encoded_size;
+        memcpy(bytes, stream->memory, *count);
+        stream->memory += *count;
+        stream->encoded_size -= *count;
+        return OST_OK;
+    }
     *count = fread(bytes, 1, size, stream->file);
     return ferror(stream->file) ? ost_file_error(stream->error, "read", stream->path, errno) : OST_OK;
 }

@@ -22,6 +22,9 @@ typedef struct ost_stream ost_stream;
 ost_status ost_stream_open(const char *path, uint64_t offset, ost_encoding encoding, ost_stream **stream,
                            ost_error *error);
 
+// Likewise for raw bytes in memory.
+ost_status ost_stream_open_memory(const void *bytes, uint64_t size, ost_stream **stream, ost_error *error);
+
 // `*count` is under `size` only at the end of the data, by when any checksum has been verified.
 ost_status ost_stream_read(ost_stream *stream, void *bytes, size_t size, size_t *count);
 

@@ -2,6 +2,7 @@
 
 #include "io/file.h"
 #include "io/format.h"
+#include "io/input.h"
 #include "io/mask.h"
 #include "io/text.h"
 
@@ -77,6 +78,18 @@ bool ost_grid_is_sound(const ost_affine *map) {
     return v3_length(map->origin) < 1e12 && fabs(ost_affine_volume(map)) > 0.01 * box;
 }
 
+static ost_status read_file_header(ost_run *run, ost_arena *arena, ost_volume *volume) {
+    ost_format format;
+    OST_TRY(ost_format_of(volume->path, &format, run->error));
+    if (format > OST_METAIMAGE) {
+        return ost_bad_file(run->error, ost_input_name(volume->path),
+                            "it is not a mask or an image in NIfTI, NRRD or MetaImage");
+    }
+    return format == OST_NIFTI  ? ost_nifti_read_header(run, arena, volume)
+           : format == OST_NRRD ? ost_nrrd_read_header(run, arena, volume)
+                                : ost_metaimage_read_header(run, arena, volume);
+}
+
 ost_status ost_volume_read_header(ost_run *run, ost_arena *arena, const char *path, ost_volume *volume) {
     *volume = (ost_volume){.path = path,
                            .to_patient.step = {v3(1, 0, 0), v3(0, 1, 0), v3(0, 0, 1)},
@@ -85,15 +98,8 @@ ost_status ost_volume_read_header(ost_run *run, ost_arena *arena, const char *pa
                            .data_path = path,
                            .padding = 16, // a line end or two
                            .slope = 1};
-    ost_format format;
-    OST_TRY(ost_format_of(path, &format, run->error));
-    if (format > OST_METAIMAGE) {
-        return ost_bad_file(run->error, ost_input_name(path),
-                            "it is not a mask or an image in NIfTI, NRRD or MetaImage");
-    }
-    OST_TRY(format == OST_NIFTI  ? ost_nifti_read_header(run, arena, volume)
-            : format == OST_NRRD ? ost_nrrd_read_header(run, arena, volume)
-                                 : ost_metaimage_read_header(run, arena, volume));
+    OST_TRY(ost_is_array(run, path) ? ost_array_read_header(run->options.array, volume, run->error)
+                                    : read_file_header(run, arena, volume));
     const ost_affine *map = &volume->to_patient;
     if (!ost_grid_is_sound(map)) {
         return ost_bad_file(
@@ -122,6 +128,9 @@ static ost_status open_and_skip(const ost_volume *volume, uint64_t skip, ost_str
 }
 
 ost_status ost_volume_open_data(const ost_volume *volume, ost_stream **stream, ost_error *error) {
+    if (volume->memory) {
+        return ost_stream_open_memory(volume->memory, ost_volume_byte_count(volume), stream, error);
+    }
     uint64_t skip = (uint64_t)volume->skip, skipped;
     if (volume->skip < 0) {
         OST_STREAM(measured);

@@ -33,6 +33,7 @@ typedef struct ost_volume {
     int segment_count;
     ost_segment *segments; // [segment_count]
 
+    const void *memory; // the values of a caller's array, or NULL
     const char *header_path, *data_path;
     uint64_t file_offset; // of the encoded data
     ost_encoding encoding;
@@ -65,6 +66,7 @@ static inline uint64_t ost_volume_byte_count(const ost_volume *volume) {
 }
 
 // Each format's reader changes what its header states in a volume that holds the defaults.
+ost_status ost_array_read_header(const ost_array *array, ost_volume *volume, ost_error *error);
 ost_status ost_nifti_read_header(ost_run *run, ost_arena *arena, ost_volume *volume);
 ost_status ost_nrrd_read_header(ost_run *run, ost_arena *arena, ost_volume *volume);
 ost_status ost_metaimage_read_header(ost_run *run, ost_arena *arena, ost_volume *volume);

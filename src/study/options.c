@@ -130,6 +130,11 @@ static ost_status set_text(const ost_option *option, const char *text, char *fie
                           option->size - 1);
 }
 
+static bool is_repeatable(const ost_option *option) {
+    return option->kind == OST_OPTION_POSITIONS || option->kind == OST_OPTION_STENTS ||
+           option->kind == OST_OPTION_LIST;
+}
+
 ost_status ost_options_set(ost_options *options, const char *name, const char *value, ost_error *error) {
     static const char *const synonyms[][2] = {{"hematocrit", "haematocrit"},
                                               {"cluster", "patient"},
@@ -146,6 +151,10 @@ ost_status ost_options_set(ost_options *options, const char *name, const char *v
             continue;
         }
         void *field = (char *)options + option->offset;
+        if (!value) {
+            memset(field, 0, is_repeatable(option) ? option->size : 0);
+            return OST_OK;
+        }
         switch (option->kind) {
         case OST_OPTION_NUMBER:
         case OST_OPTION_INTEGER:
@@ -162,6 +171,14 @@ ost_status ost_options_set(ost_options *options, const char *name, const char *v
         }
     }
     return ost_fail(error, OST_BAD_OPTION, "there is no option called \"%s\"", name);
+}
+
+size_t ost_options_size(void) {
+    return sizeof(ost_options);
+}
+
+void ost_options_set_array(ost_options *options, const ost_array *array) {
+    options->array = array;
 }
 
 void ost_options_init_sized(ost_options *options, size_t size) {

@@ -98,7 +98,7 @@ ost_status ost_study_read_anatomy(ost_study *study, const ost_positions *ostia) 
     // Telling a scan from a mask by reading it as one costs a mask nothing.
     int remark_count = run->remark_count;
     ost_status status = ost_anatomy_read(run, study->paths, study->path_count, ostia, &study->untreated);
-    if (status == OST_BAD_INPUT && study->path_count == 1 && ost_input_is_image(study->paths[0])) {
+    if (status == OST_BAD_INPUT && study->path_count == 1 && ost_input_is_image(run, study->paths[0])) {
         ost_ct_lumen *lumen;
         run->remark_count = remark_count;
         return segment(study, ostia, "lumen.nii.gz", &lumen);

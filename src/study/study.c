@@ -39,7 +39,9 @@ static const char *shown_path(const ost_study *study, const char *path) {
 
 static ost_status list_inputs(ost_study *study, json_t *list) {
     for (ost_input_file *input = study->inputs; input < study->inputs + study->input_count; input++) {
-        if (!input->checksum && study->findings.image && ost_is_dicom_folder(input->path)) {
+        if (ost_is_array(&study->run, input->path)) {
+            input->checksum = ost_array_checksum(&study->arena, study->run.options.array);
+        } else if (!input->checksum && study->findings.image && ost_is_dicom_folder(input->path)) {
             input->checksum = ost_image_checksum(&study->arena, study->findings.image);
         } else if (!input->checksum) {
             OST_TRY(ost_input_checksum(&study->arena, input->path, &input->checksum, study->run.error));
@@ -82,6 +84,11 @@ static ost_status run_recipe(ost_study *study, const ost_recipe *recipe, const c
                              const char *output, const ost_options *options) {
     ost_run *run = &study->run;
     OST_TRY(ost_options_adopt(options, &run->options, run->error));
+    static const char *const array_paths[] = {OST_ARRAY_NAME};
+    if (run->options.array && study->path_count == 0) {
+        paths = array_paths;
+        study->path_count = 1;
+    }
     if (!recipe->takes_no_input && (study->path_count < 1 || !paths)) {
         return ost_fail(run->error, OST_BAD_OPTION, "no input was given");
     }
@@ -154,6 +161,15 @@ const char *ost_study_warning(const ost_study *study, int index) {
 
 int ost_study_point_count(const ost_study *study) {
     return study->findings.anatomy.tree.point_count;
+}
+
+int ost_study_point_vessel(const ost_study *study, int point) {
+    const ost_tree *tree = &study->findings.anatomy.tree;
+    return point >= 0 && point < tree->point_count ? tree->points[point].vessel : -1;
+}
+
+const char *ost_study_column_name(const ost_study *study, int index) {
+    return index >= 0 && index < study->findings.column_count ? study->findings.columns[index].name : NULL;
 }
 
 const double *ost_study_column(const ost_study *study, const char *name) {

@@ -39,7 +39,7 @@ static ost_status work(ost_run *run, int count, char **words) {
     }
     json_t *result = json_pack("{s[iii] so so si sb}", "size", image.size[0], image.size[1], image.size[2],
                                "columns", steps, "remarks", remarks, "first", image.values[0], "is_image",
-                               ost_input_is_image(words[1]));
+                               ost_input_is_image(run, words[1]));
     json_dumpf(result, stdout, 0);
     json_decref(result);
     if (count > 2) {
