@@ -9,3 +9,19 @@ if(DNNL_LIBRARY AND DNNL_INCLUDE_DIR)
   target_compile_options(ostium_nets PRIVATE -ffp-contract=fast -Wno-psabi)
   target_link_libraries(ostium_nets PRIVATE ${DNNL_LIBRARY} OpenMP::OpenMP_C m)
 endif()
+
+if(TARGET ostium_cuda)
+  get_filename_component(cuda_tools ${OSTIUM_NVCC} DIRECTORY)
+  find_library(CUBLAS_LIBRARY cublas HINTS ${cuda_tools}/../lib64)
+  find_library(CUDNN_LIBRARY cudnn HINTS ${cuda_tools}/../lib64)
+  if(CUBLAS_LIBRARY AND CUDNN_LIBRARY)
+    get_filename_component(cuda_libraries ${CUBLAS_LIBRARY} DIRECTORY)
+    set(cuda_nets ${PROJECT_BINARY_DIR}/libostium_nets_cuda.so)
+    add_custom_command(
+      OUTPUT ${cuda_nets}
+      COMMAND ${OSTIUM_NVCC} ${cuda_module_options} ${PROJECT_SOURCE_DIR}/src/learn/nets/cuda.cu -o ${cuda_nets}
+              ${CUBLAS_LIBRARY} ${CUDNN_LIBRARY} -Xlinker=-rpath,${cuda_libraries},--no-undefined
+      DEPENDS src/learn/nets/cuda.cu src/learn/nets/backend.h src/learn/nets/pointwise.h src/learn/training/descent.h)
+    add_custom_target(ostium_nets_cuda ALL DEPENDS ${cuda_nets})
+  endif()
+endif()

@@ -65,7 +65,8 @@ struct ost_backend {
     void (*multiply)(ost_backend *backend, const ost_product *product);
     void (*apply)(ost_backend *backend, const ost_pointwise *work);
 
-    // For batches of up to `capacity` samples.
+    // For batches of up to `capacity` samples; one that trains has exactly so many. All are planned before
+    // any runs.
     void (*plan_unit)(ost_backend *backend, ost_unit *unit, int capacity, bool trains);
 
     // Takes note of a changed filter. It comes before the next forward pass.

@@ -43,7 +43,7 @@ typedef struct ost_net_sample {
 
 typedef struct ost_net ost_net;
 
-// On the run's device. `batch` is the most samples in a training step, or 0 only to predict. The weights are
+// On the run's device. `batch` is the samples in a training step, or 0 only to predict. The weights are
 // zero. Close it even if this fails.
 ost_status ost_net_open(ost_run *run, const ost_net_design *design, int batch, ost_net **net);
 void ost_net_close(ost_net *net);

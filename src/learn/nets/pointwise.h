@@ -17,8 +17,8 @@ typedef struct ost_matrix {
 #define OST_POINTWISE_KINDS(X)                                                                               \
     X(add_bias)                                                                                              \
     X(bias_gradient)                                                                                         \
-    X(lstm_cell) X(lstm_cell_gradient) X(attend) X(attend_gradient) X(sum_row) X(chain_start) X(chain_step)  \
-        X(adamw_step)
+    X(lstm_cell)                                                                                             \
+    X(lstm_cell_gradient) X(attend) X(attend_gradient) X(sum_row) X(chain_start) X(chain_step) X(adamw_step)
 
 #define OST_POINTWISE_NAME(name) OST_DO_##name,
 typedef enum ost_pointwise_kind { OST_POINTWISE_KINDS(OST_POINTWISE_NAME) } ost_pointwise_kind;

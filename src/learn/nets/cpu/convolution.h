@@ -6,8 +6,9 @@
 
 typedef enum cpu_method {
     CPU_PLAIN,    // a kernel and a stride of 1: the map is the matrix
-    CPU_UNROLLED, // one input channel: each output's taps are copied into a row
+    CPU_UNROLLED, // one channel, and a kernel of 3: each output's taps are copied into a row
     CPU_SCHEMED,  // see scheme.h
+    CPU_FOLDED,   // one channel, a kernel of 7 and a stride of 2: folded as one_channel.h says, then schemed
 } cpu_method;
 
 typedef struct cpu_convolution {
@@ -17,9 +18,12 @@ typedef struct cpu_convolution {
     float *filter;      // in that form; NULL if it is the unit's own
 
     cpu_scheme scheme;
-    int group_count, slot_count; // triples of groups, and of products
+    int axes;                    // along which it acts
+    int cell_rows, depth;        // the shape of a cell of its input
+    float *folded_filter;        // or its gradient
+    int group_count, slot_count; // triples or pairs of groups, and of products
     int *first_slot;             // [group_count + 1]
-    int *slots;                  // [slot_count]: where each triple of products goes
+    int *slots;                  // [slot_count]: where each goes
 } cpu_convolution;
 
 // Some consecutive samples, and who works on them.

@@ -23,7 +23,7 @@ typedef struct cpu_backend {
     int threads;
     const char *failure;
     void **blocks; // a list through each block's first word
-    size_t workspace_size, workspace_needed;
+    size_t workspace_size;
     float *workspace; // it holds nothing from one call to the next
 } cpu_backend;
 

@@ -8,7 +8,7 @@
 
 #include "learn/nets/cpu/cpu.h"
 
-enum { MOST_PRODUCTS = 22, MOST_TERMS = 6, MOST_PLANE_FLOATS = 16384 };
+enum { MOST_PRODUCTS = 26, MOST_TERMS = 6, MOST_PLANE_FLOATS = 26 * 14 * 64 };
 
 typedef struct cpu_sum {
     int count, index[MOST_TERMS];
@@ -27,8 +27,8 @@ typedef struct cpu_scheme {
     int group[MOST_PRODUCTS];                        // of each product
 } cpu_scheme;
 
-// For a side of up to 14 and a kernel of up to 3.
-void cpu_scheme_make(const ost_unit *unit, cpu_scheme *scheme);
+// For a side of up to 14, padded in front by taps / 2. Of up to 4 taps; with 4 there is no `input_back`.
+void cpu_scheme_make(int side, int taps, int stride, cpu_scheme *scheme);
 
 // A cube of channel vectors for each item: at[item * item_step + (slots ? slots[cell] : cell) * cell_step].
 typedef struct cpu_cubes {
@@ -37,8 +37,9 @@ typedef struct cpu_cubes {
     const int *slots;
 } cpu_cubes;
 
-// Applies the matrix along all three axes. A plane of either cube has at most MOST_PLANE_FLOATS.
-void cpu_mix_cubes(const cpu_mixing *mixing, cpu_cubes from, cpu_cubes to, int item_count, int channels,
-                   bool adds, int team);
+// Applies the matrix along all three axes or, if the cubes are only squares, along both. A plane of a cube or
+// a row of a square has at most MOST_PLANE_FLOATS.
+void cpu_mix_cubes(const cpu_mixing *mixing, int axes, cpu_cubes from, cpu_cubes to, int item_count,
+                   int channels, bool adds, int team);
 
 #endif

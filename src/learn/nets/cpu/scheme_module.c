@@ -14,12 +14,12 @@ static int add_product(cpu_scheme *scheme, int group) {
 }
 
 // One product for each tap of each output, but for those that see only padding.
-static void make_direct(const ost_unit *unit, cpu_scheme *scheme) {
-    for (int tap = 0; tap < unit->kernel; tap++) {
+static void make_direct(int side, int taps, int stride, cpu_scheme *scheme) {
+    for (int tap = 0; tap < taps; tap++) {
         const int group = scheme->filter.to_length;
         for (int out = 0; out < scheme->output.from_length; out++) {
-            const int in = out * unit->stride + tap - unit->kernel / 2;
-            if (in >= 0 && in < unit->side) {
+            const int in = out * stride + tap - taps / 2;
+            if (in >= 0 && in < side) {
                 const int product = add_product(scheme, group);
                 scheme->input.rows[product] = (cpu_sum){1, {in}, {1}};
                 scheme->output.rows[product] = (cpu_sum){1, {out}, {1}};
@@ -38,18 +38,19 @@ static void make_pair(cpu_scheme *scheme) {
                            .group = {0, 1, 2}};
 }
 
-// Where polynomials are evaluated, with infinity as the last group. These round far better than 0, ±1 and ±2.
-static const double points[] = {0, 0.625, -0.625, 1.5, -1.5};
-enum { AT_INFINITY = 5 };
+// Where polynomials are evaluated, beside infinity. These round far better than 0, ±1 and ±2.
+static const double points[] = {0, 0.625, -0.625, 1.5, -1.5, 3};
+enum { TILE = 4 };
 
-// Winograd's minimal filtering (Toom-Cook): `length` outputs from `first` on, in length + 2 products. With
-// M_j the product of (x - p) over the other finite points, B's row is the coefficients of M_j(x) / M_j(p_j),
-// and those of G and A are powers of p_j. So tiles of different lengths share the rows of G.
+// Winograd's minimal filtering (Toom-Cook): `length` outputs from `first` on, in length + taps - 1 products.
+// With M_j the product of (x - p) over the other finite points, B's row is the coefficients of M_j(x) /
+// M_j(p_j), and those of G and A are powers of p_j. So tiles of different lengths share the rows of G.
 static void add_tile(cpu_scheme *scheme, int first, int length) {
-    const int finite_count = length + 1, side = scheme->input.from_length;
+    const int side = scheme->input.from_length, taps = scheme->filter.from_length,
+              finite_count = length + taps - 2;
     for (int j = 0; j <= finite_count; j++) {
         const bool is_finite = j < finite_count;
-        double polynomial[AT_INFINITY + 1] = {1}, value = 1;
+        double polynomial[sizeof points / sizeof *points + 1] = {1}, value = 1;
         for (int other = 0; other < finite_count; other++) {
             if (other != j) {
                 for (int power = finite_count; power >= 0; power--) {
@@ -59,9 +60,9 @@ static void add_tile(cpu_scheme *scheme, int first, int length) {
                 value *= is_finite ? points[j] - points[other] : 1;
             }
         }
-        const int product = add_product(scheme, is_finite ? j : AT_INFINITY);
+        const int product = add_product(scheme, is_finite ? j : scheme->filter.to_length - 1);
         for (int power = 0; power <= finite_count; power++) {
-            add_term(&scheme->input.rows[product], first - 1 + power, side, polynomial[power] / value);
+            add_term(&scheme->input.rows[product], first - taps / 2 + power, side, polynomial[power] / value);
         }
         for (int out = 0; out < length; out++) {
             add_term(&scheme->output.rows[product], first + out, side,
@@ -70,16 +71,17 @@ static void add_tile(cpu_scheme *scheme, int first, int length) {
     }
 }
 
-static void make_winograd(int side, cpu_scheme *scheme) {
-    scheme->filter.to_length = AT_INFINITY + 1;
-    for (int group = 0; group <= AT_INFINITY; group++) {
-        for (int tap = 0; tap < 3; tap++) {
-            add_term(&scheme->filter.rows[group], tap, 3,
-                     group < AT_INFINITY ? pow(points[group], tap) : tap == 2);
+static void make_winograd(int side, int taps, cpu_scheme *scheme) {
+    const int at_infinity = TILE + taps - 2;
+    scheme->filter.to_length = at_infinity + 1;
+    for (int group = 0; group <= at_infinity; group++) {
+        for (int tap = 0; tap < taps; tap++) {
+            add_term(&scheme->filter.rows[group], tap, taps,
+                     group < at_infinity ? pow(points[group], tap) : tap == taps - 1);
         }
     }
-    for (int first = 0; first < side; first += 4) {
-        add_tile(scheme, first, ost_min_int(4, side - first));
+    for (int first = 0; first < side; first += TILE) {
+        add_tile(scheme, first, ost_min_int(TILE, side - first));
     }
 }
 
@@ -94,18 +96,19 @@ static cpu_mixing transposed(const cpu_mixing *mixing) {
     return back;
 }
 
-void cpu_scheme_make(const ost_unit *unit, cpu_scheme *scheme) {
-    *scheme = (cpu_scheme){.input.from_length = unit->side,
-                           .filter.from_length = unit->kernel,
-                           .output.from_length = ost_unit_convolved_side(unit)};
-    if (unit->kernel != 3 || unit->stride != 1 || unit->side == 1) {
-        make_direct(unit, scheme);
-    } else if (unit->side == 2) {
+void cpu_scheme_make(int side, int taps, int stride, cpu_scheme *scheme) {
+    *scheme = (cpu_scheme){
+        .input.from_length = side, .filter.from_length = taps, .output.from_length = (side - 1) / stride + 1};
+    if (taps == 1 || stride != 1 || side == 1) {
+        make_direct(side, taps, stride, scheme);
+    } else if (side == 2) {
         make_pair(scheme);
     } else {
-        make_winograd(unit->side, scheme);
+        make_winograd(side, taps, scheme);
     }
-    scheme->input_back = transposed(&scheme->input);
+    if (taps < 4) {
+        scheme->input_back = transposed(&scheme->input);
+    }
     scheme->filter_back = transposed(&scheme->filter);
     scheme->output_back = transposed(&scheme->output);
 }
@@ -163,32 +166,34 @@ CPU_KERNEL void mix(const cpu_sum *sum, const pass *work) {
 }
 
 // One plane of the result, through two planes that stay in the cache.
-static void mix_plane(const cpu_mixing *mixing, cpu_cubes from, cpu_cubes to, int z, int channels,
+static void mix_plane(const cpu_mixing *mixing, int axes, cpu_cubes from, cpu_cubes to, int z, int channels,
                       bool adds) {
     _Alignas(64) float planes[2][MOST_PLANE_FLOATS];
     const cpu_cubes along_z = {.at = planes[0], .cell_step = channels},
-                    along_y = {.at = planes[1], .cell_step = channels};
+                    along_y = {.at = planes[axes == 3], .cell_step = channels};
     const int n = mixing->from_length, m = mixing->to_length;
-    const int joined = !from.slots && from.cell_step == channels ? n * n : 1;
+    const int from_cells = axes == 3 ? n * n : n, to_rows = axes == 3 ? m : 1;
+    const int joined = !from.slots && from.cell_step == channels ? from_cells : 1;
     mix(&mixing->rows[z],
-        &(pass){{from, 0, 1}, {along_z, 0, 1}, n * n, n * n / joined, joined * channels, false});
-    for (int y = 0; y < m; y++) {
+        &(pass){{from, 0, 1}, {along_z, 0, 1}, from_cells, from_cells / joined, joined * channels, false});
+    for (int y = 0; axes == 3 && y < m; y++) {
         mix(&mixing->rows[y], &(pass){{along_z, 0, 0}, {along_y, y * n, 0}, n, 1, n * channels, false});
     }
     for (int x = 0; x < m; x++) {
-        mix(&mixing->rows[x], &(pass){{along_y, 0, n}, {to, z * m * m + x, m}, 1, m, channels, adds});
+        mix(&mixing->rows[x],
+            &(pass){{along_y, 0, n}, {to, z * to_rows * m + x, m}, 1, to_rows, channels, adds});
     }
 }
 
-void cpu_mix_cubes(const cpu_mixing *mixing, cpu_cubes from, cpu_cubes to, int item_count, int channels,
-                   bool adds, int team) {
+void cpu_mix_cubes(const cpu_mixing *mixing, int axes, cpu_cubes from, cpu_cubes to, int item_count,
+                   int channels, bool adds, int team) {
 #pragma omp parallel for collapse(2) num_threads(team)
     for (int item = 0; item < item_count; item++) {
         for (int z = 0; z < mixing->to_length; z++) {
             cpu_cubes source = from, target = to;
             source.at += item * from.item_step;
             target.at += item * to.item_step;
-            mix_plane(mixing, source, target, z, channels, adds);
+            mix_plane(mixing, axes, source, target, z, channels, adds);
         }
     }
 }

@@ -47,13 +47,12 @@ void cpu_plan_unit(ost_backend *backend, ost_unit *unit, int capacity, bool trai
     plan->threads_size = ost_min_int(cpu->threads, plan->share_count) * plan->thread_size;
     const size_t needed =
         plan->threads_size + (trains ? plan->share_count * plan->convolution.filter_size : 0);
-    cpu->workspace_needed = needed > cpu->workspace_needed ? needed : cpu->workspace_needed;
+    cpu->workspace_size = needed > cpu->workspace_size ? needed : cpu->workspace_size;
 }
 
 void cpu_load_unit(ost_backend *backend, const ost_unit *unit) {
     cpu_backend *cpu = (cpu_backend *)backend;
-    if (cpu->workspace_size < cpu->workspace_needed) {
-        cpu->workspace_size = cpu->workspace_needed;
+    if (!cpu->workspace) {
         cpu->workspace = cpu_allocate(cpu, cpu->workspace_size, sizeof(float));
     }
     cpu_convolution_load(&((const unit_plan *)unit->plan)->convolution, unit, cpu->threads);
