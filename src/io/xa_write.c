@@ -4,7 +4,6 @@
 #include "io/file.h"
 #include "io/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <isa-l/crc64.h>
 #include <string.h>
@@ -121,6 +120,10 @@ static void add_pixels(draft *d, const ost_xa *xa, size_t count) {
     add(d, OST_DCM_PIXELS, is_narrow ? (void *)narrow : xa->values, is_narrow ? even : 2 * count);
 }
 
+static void put(void *output, const char *bytes, size_t size) {
+    ost_output_write(output, bytes, size);
+}
+
 ost_status ost_xa_write(const ost_xa *xa, const char *path, ost_error *error) {
     OST_SCRATCH(scratch);
     const ost_gdcm *gdcm;
@@ -134,7 +137,9 @@ ost_status ost_xa_write(const ost_xa *xa, const char *path, ost_error *error) {
     add_pixels(&d, xa, pixel_count);
     ost_leave_c_locale(previous);
     OST_CHECK_MEMORY(scratch, error);
-    errno = 0;
-    return gdcm->write(d.elements, d.count, path) ? OST_OK
-                                                  : ost_file_error(error, "write", path, errno ? errno : EIO);
+    ost_output output;
+    OST_TRY(ost_output_open(&output, path, error));
+    bool is_encoded = gdcm->write(d.elements, d.count, put, &output);
+    OST_TRY(ost_output_close(&output, error));
+    return is_encoded ? OST_OK : ost_out_of_memory(error);
 }

@@ -256,3 +256,10 @@ def test_real_slices_in_every_syntax(reads, reference, tmp_path):
             first.ImagePositionPatient[2] = round(first.ImagePositionPatient[2] + 1, 6)
             first.save_as(stack / name)
         reads(stack, *as_pydicom_reads(map(pydicom.dcmread, stack.iterdir())))
+
+
+def test_lossy_jpeg_is_decoded_as_gdcm_does(reads, folder):
+    paths = export(folder, slices((VALUES[:, :, :2] % 256).astype(np.uint8)))
+    for path in paths:
+        compress(path, "--jpeg", "--lossy", "--quality", "90")
+    assert "lossy_image" in reads(folder, *as_pydicom_reads(map(pydicom.dcmread, paths)))

@@ -65,7 +65,7 @@ static bool find_span(const ost_pixel_format *format, int frame, uint64_t length
     uint64_t bits = area_of(format) * (uint64_t)format->bits_allocated, first = bits * (uint64_t)frame;
     uint64_t needed = (bits * (uint64_t)format->frame_count + 7) / 8;
     *found = (span){first / 8, (first % 8 + bits + 7) / 8, (int)(first % 8)};
-    return length >= needed && length <= needed + MOST_PADDING;
+    return length >= needed && length <= needed + (bits % 8 ? 1 : MOST_PADDING);
 }
 
 static void unpack_bits(const uint8_t *bytes, span from, size_t count, uint8_t *pixels) {

@@ -39,7 +39,8 @@ typedef struct ost_gdcm {
                    char *pixels);
 
     // Explicit little-endian, with a file header.
-    bool (*write)(const ost_element *elements, int count, const char *path);
+    bool (*write)(const ost_element *elements, int count, void (*put)(void *, const char *, size_t),
+                  void *context);
 } ost_gdcm;
 
 #endif

@@ -11,7 +11,7 @@ extern "C" {
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -167,7 +167,8 @@ bool decode(const char *syntax, const ost_pixel_format *format, const char *byte
     return false;
 }
 
-bool write_file(const ost_element *elements, int count, const char *path) try {
+bool write_file(const ost_element *elements, int count, void (*put)(void *, const char *, size_t),
+                void *context) try {
     gdcm::Writer writer;
     writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
     for (const ost_element *from = elements; from < elements + count; from++) {
@@ -180,11 +181,14 @@ bool write_file(const ost_element *elements, int count, const char *path) try {
         element.SetByteValue(value.data(), (uint32_t)value.size());
         writer.GetFile().GetDataSet().Insert(element);
     }
-    std::ofstream stream(path, std::ios::binary);
+    std::ostringstream stream;
     writer.SetStream(stream);
-    bool is_written = stream && writer.Write();
-    stream.close();
-    return is_written && stream;
+    if (!writer.Write()) {
+        return false;
+    }
+    const std::string bytes = stream.str();
+    put(context, bytes.data(), bytes.size());
+    return true;
 } catch (...) {
     return false;
 }

@@ -53,12 +53,14 @@ static void detach(int pipe) {
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
     closefrom(REPLY_PIPE + 1);
-    for (int number = 1; number < NSIG; number++) {
-        signal(number, SIG_DFL);
+    static const int fatal[] = {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGPROF, SIGSEGV};
+    sigset_t blocked; // others are the host's to answer, and must not pass for damage
+    sigfillset(&blocked);
+    for (int s = 0; s < OST_COUNT_OF(fatal); s++) {
+        signal(fatal[s], SIG_DFL);
+        sigdelset(&blocked, fatal[s]);
     }
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
 static _Noreturn void serve(const ost_isolated *job, int first, int end, int pipe) {

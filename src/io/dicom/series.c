@@ -231,6 +231,8 @@ static void add_slices(ost_arena *arena, const ost_dicom *file, ost_slice **slic
     ost_pixel_format format;
     if (ost_dicom_is(file, OST_DCM_MODALITY, "SEG")) {
         contents->segmentation_count++;
+    } else if (ost_dicom_is(file, OST_DCM_MODALITY, "XA") && !*ost_dicom_text(file, OST_DCM_POSITION, 0)) {
+        contents->angiogram_count++;
     } else if (ost_dicom_pixel_format(file, &format) && format.bits_allocated > 1 &&
                !strstr(ost_dicom_text(file, OST_DCM_IMAGE_TYPE, OST_WHOLE_FILE), "LOCALIZER")) {
         for (int f = 0; f < format.frame_count && *count <= OST_MAX_DICOM_FRAMES; f++) {

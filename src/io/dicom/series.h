@@ -15,8 +15,8 @@ typedef struct ost_dicom_series {
 
 typedef struct ost_contents {
     int series_count;
-    ost_dicom_series *series;                           // [series_count], by number and phase
-    int lone_count, unplaced_count, segmentation_count; // of what makes no volume
+    ost_dicom_series *series; // [series_count], by number and phase
+    int lone_count, unplaced_count, segmentation_count, angiogram_count; // of what makes no volume
 } ost_contents;
 
 ost_status ost_dicom_contents(ost_arena *arena, const ost_dicom *files, int count, const char *name,

@@ -69,18 +69,23 @@ static void list_series(const ost_contents *contents, char list[LIST_SIZE]) {
     }
 }
 
-static ost_status refuse_empty(const ost_run *run, const ost_contents *contents, const char *name) {
-    return ost_bad_file(
-        run->error, name, "%s",
-        contents->lone_count
-            ? "it holds only single slices, and a 3D image is needed; give the folder with the whole series"
-        : contents->segmentation_count
-            ? "it holds a segmentation and no image; give the segmentation's file as a mask"
-        : contents->unplaced_count ? "its images do not give their position, orientation and pixel spacing; "
-                                     "export the original CT series"
-        : ost_run_has_remark(run, "dicom_files_damaged")
-            ? "its files are truncated, corrupt or unreadable; export or copy it again"
-            : "it holds no grey DICOM slices; give a CT series, unpacked if it is in an archive");
+static const char *why_no_volume(const ost_run *run, const ost_contents *contents) {
+    if (contents->lone_count) {
+        return "it holds only single slices, and a 3D image is needed; give the folder with the whole series";
+    }
+    if (contents->segmentation_count) {
+        return "it holds a segmentation and no image; give the segmentation's file as a mask";
+    }
+    if (contents->angiogram_count) {
+        return "it is X-ray angiography, not CT; use ostium angio";
+    }
+    if (contents->unplaced_count) {
+        return "its images do not give their position, orientation and pixel spacing; export the original "
+               "series";
+    }
+    return ost_run_has_remark(run, "dicom_files_damaged")
+               ? "its files are truncated, corrupt or unreadable; export or copy it again"
+               : "it holds no grey DICOM slices; give a CT series, unpacked if it is in an archive";
 }
 
 // A phase alone will do, and the % sign may be left out.
@@ -260,7 +265,7 @@ ost_status ost_dicom_image_read(ost_run *run, ost_arena *arena, const char *path
     ost_contents contents;
     OST_TRY(ost_dicom_contents(scratch, files, count, name, &contents, run->error));
     if (contents.series_count == 0) {
-        return refuse_empty(run, &contents, name);
+        return ost_bad_file(run->error, name, "%s", why_no_volume(run, &contents));
     }
     const ost_dicom_series *series = contents.series;
     OST_TRY(choose(run, &contents, name, &series));
