@@ -261,5 +261,5 @@ def test_real_slices_in_every_syntax(reads, reference, tmp_path):
 def test_lossy_jpeg_is_decoded_as_gdcm_does(reads, folder):
     paths = export(folder, slices((VALUES[:, :, :2] % 256).astype(np.uint8)))
     for path in paths:
-        compress(path, "--jpeg", "--lossy", "--quality", "90")
+        compress(path, "--jpeg", "--lossy")
     assert "lossy_image" in reads(folder, *as_pydicom_reads(map(pydicom.dcmread, paths)))
