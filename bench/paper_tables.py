@@ -105,7 +105,7 @@ def main() -> None:
     parser.add_argument(
         "--steps", type=int, default=500, help="500 are 20 minutes of ResNet50 on two slow cores"
     )
-    parser.add_argument("--score-every", type=int, default=4, help="points; 4 are 2 mm")
+    parser.add_argument("--score-every", type=int, default=8, help="points; 8 are 4 mm")
     parser.add_argument("--method", default="ostium", help="published: the paper's learning rate")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", default="auto")

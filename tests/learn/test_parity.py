@@ -44,9 +44,9 @@ def normal(pairs):
 
 
 class Trial:
-    def __init__(self, name, folder, count=None):
+    def __init__(self, name, folder, width=8, count=None):
         torch.manual_seed(NAMES.index(name))
-        self.width = WIDTHS[name.split("-")[0]] if FULL_BATCH else 8
+        self.width = WIDTHS[name.split("-")[0]] if FULL_BATCH else width
         self.net = Network(name, self.width)
         for key, value in self.net.state_dict().items():
             # Some gains are negative, which turns a pooling's maximum into a minimum. Those that end a
@@ -55,7 +55,7 @@ class Trial:
                 value.uniform_(0.5, 1.5).mul_(0.2 if "widen" in key else 1)[::5].neg_()
             elif key.endswith(("norm.bias", "running_mean")):
                 value.uniform_(-0.3, 0.3)
-        self.count = count or FULL_BATCH or (WINDOW if "bilstm" in name else 4)
+        self.count = FULL_BATCH or count or (WINDOW if "bilstm" in name else 4)
         random = np.random.default_rng(1)
         levels = random.uniform(-100, 700, (self.count, 1, 1, 1))
         patches = (levels + random.normal(0, 250, (self.count, 28, 28, 28))).astype("<i2")
@@ -81,6 +81,20 @@ class Trial:
         arguments = [build / "tests/probe_nets", DEVICE, threads, steps, RATE, DECAY, DELTA, *self.files]
         subprocess.run(list(map(str, arguments)), check=True, timeout=600)
         return tensor_files.read(self.files[-1])[0]
+
+    def trained(self):
+        return [(key, value) for key, value in self.net.named_parameters() if value.requires_grad]
+
+    def first_misfits(self, ours):
+        """Takes the first step's gradients, and compares them and its outputs."""
+        outputs, loss = self.outputs_and_loss(0)
+        loss.backward()
+        gradients = self.net.stored((f"gradient.{key}", value.grad) for key, value in self.trained())
+        assert set(gradients) == {key for key in ours if key.startswith("gradient.")}
+        return loss.item(), {
+            "outputs": misfit(ours["outputs"][0], outputs.detach().numpy()),
+            "gradients": max(misfit(ours[key], value) for key, value in gradients.items()),
+        }
 
     def outputs_and_loss(self, step):
         features, targets, extras = self.net.features(self.patches, self.positions), self.labels, ()
@@ -113,9 +127,9 @@ def misfit(found, expected):
     return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
 
 
-def compare(name, limits, **misfits):
+def compare(name, **misfits):
     print(name, " ".join(f"{key} {value:.1e}" for key, value in misfits.items()))
-    assert not {key: value for key, value in misfits.items() if not value < limits[key]}
+    assert not {key: value for key, value in misfits.items() if not value < LIMITS[key]}
 
 
 # Relative, in the 2-norm; for gradients and changes, of the worst tensor. Where rounding tips a ReLU or a
@@ -127,23 +141,19 @@ LIMITS = {"outputs": 1e-4, "gradients": 2e-2, "losses": 1e-3, "changes": 1e-1, "
 def test_training_agrees(build, tmp_path, name):
     trial = Trial(name, tmp_path)
     ours = trial.run_ostium(build, steps=10)
-    trained = [(key, value) for key, value in trial.net.named_parameters() if value.requires_grad]
-    adamw, losses = torch.optim.AdamW([value for _, value in trained], RATE, weight_decay=DECAY), []
-    for step in range(10):
+    adamw = torch.optim.AdamW([value for _, value in trial.trained()], RATE, weight_decay=DECAY)
+    first_loss, first_misfits = trial.first_misfits(ours)
+    losses = [first_loss]
+    adamw.step()
+    for step in range(1, 10):
         adamw.zero_grad()
-        outputs, loss = trial.outputs_and_loss(step)
+        _, loss = trial.outputs_and_loss(step)
         loss.backward()
-        if step == 0:
-            first_outputs = outputs.detach().numpy()
-            gradients = trial.net.stored((key, value.grad) for key, value in trained)
         adamw.step()
         losses.append(loss.item())
-    assert {f"gradient.{key}" for key in gradients} == {key for key in ours if key.startswith("gradient.")}
     compare(
         name,
-        LIMITS,
-        outputs=misfit(ours["outputs"][0], first_outputs),
-        gradients=max(misfit(ours[f"gradient.{key}"], value) for key, value in gradients.items()),
+        **first_misfits,
         losses=misfit(ours["losses"], np.array(losses)),
         changes=max(
             misfit(ours[key] - trial.start[key], end - trial.start[key])
@@ -151,3 +161,11 @@ def test_training_agrees(build, tmp_path, name):
         ),
         predictions=misfit(ours["ratios"] - 0.9, trial.ratios() - 0.9),
     )
+
+
+@pytest.mark.parametrize(("name", "width", "count"), [("cnn-mlp", 8, 37), ("resnet50-mlp", 16, 19)])
+def test_a_batch_that_is_shared_out_agrees_on_any_number_of_threads(build, tmp_path, name, width, count):
+    trial = Trial(name, tmp_path, width, count)
+    alone, together = (trial.run_ostium(build, 1, threads) for threads in (1, 3))
+    assert all(np.array_equal(alone[key], together[key]) for key in alone)
+    compare(name, **trial.first_misfits(alone)[1])

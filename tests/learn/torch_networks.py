@@ -116,6 +116,6 @@ class Network(nn.Module):
             if "num_batches" not in name and "bias_hh" not in name:
                 end = next((end for end in ROLES if name.endswith(end)), "")
                 tensor = tensor.permute(0, 2, 3, 4, 1) if tensor.dim() == 5 else tensor
-                tensor = tensor.T if name == "time.weight" else tensor
+                tensor = tensor.T if name.endswith("time.weight") else tensor
                 arrays[name.removesuffix(end) + ROLES.get(end, "")] = tensor.detach().float().numpy().copy()
         return arrays
