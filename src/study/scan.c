@@ -1,6 +1,7 @@
 // The stages of `segment`, and those by which `ffr` and `tree` start from a scan.
 #include "study/scan.h"
 
+#include "imaging/compare.h"
 #include "imaging/ct/lumen.h"
 #include "io/file.h"
 #include "io/input.h"
@@ -13,7 +14,7 @@ static const char *const kinds[] = {"mask", "surface", "centerlines", "table"};
 static ost_status blame(const ost_run *run, const char *path, ost_status status) {
     if (status == OST_BAD_INPUT && run->error) {
         ost_error cause = *run->error;
-        ost_error_set(run->error, status, "%s: %s", path, cause.message);
+        ost_error_set(run->error, status, "%s: %s", ost_input_name(path), cause.message);
     }
     return status;
 }
@@ -127,6 +128,17 @@ static const char *summary_of(ost_study *study, const ost_ct_lumen *lumen) {
     return text;
 }
 
+static ost_status compare(ost_study *study, const ost_ct_lumen *lumen) {
+    ost_run *run = &study->run;
+    json_t *scores;
+    OST_TRY(ost_compare_masks(run, &lumen->mask, &study->untreated, run->options.compare, &scores));
+    const char *text = ost_compare_text(run->arena, scores);
+    json_object_set_new(study->result, "comparison", scores);
+    ost_study_add_input(study, (ost_input_file){run->options.compare, "reference", NULL});
+    study->summary = text ? ost_arena_format(run->arena, "%s\n%s", study->summary, text) : NULL;
+    return OST_OK;
+}
+
 static ost_status run_segment(ost_study *study) {
     ost_run *run = &study->run;
     const char *name = study->output, *suffix = ost_has_suffix(name, ".nii.gz") ? ".nii.gz" : ".nii";
@@ -145,7 +157,7 @@ static ost_status run_segment(ost_study *study) {
     OST_TRY(ost_findings_tabulate(run, &study->findings));
     ost_findings_json(run, &study->findings, study->result);
     study->summary = summary_of(study, lumen);
-    return OST_OK;
+    return run->options.compare[0] && study->summary ? compare(study, lumen) : OST_OK;
 }
 
 ost_status ost_study_segment(const char *const *paths, int path_count, const char *mask_name,

@@ -115,7 +115,6 @@ static void try_branch(harvest *work, int end) {
     OST_APPEND(work->arena, work->vessels->branches, work->vessels->count, branch);
     for (int s = 0; s < branch.count; s++) {
         ost_ct_station *station = &branch.stations[s];
-        station->level = ridges->scan->blood;
         work->radius = station->radius = s % 2 ? station[-1].radius : rough_radius(ridges, station);
         if (s % 2 == 0) {
             ost_ct_paths_around(work->paths, station->centre, work->radius + CLAIM_MM * ridges->scan->scale,

@@ -5,6 +5,8 @@
 #include "imaging/ct/disc.h"
 #include "imaging/ct/patch.h"
 
+#define OST_CT_FREE_LEVEL 0.3 // the spread of the blood's level where it is free, as a share of it
+
 typedef enum ost_ct_fit_purpose {
     OST_CT_FIT_SURVEY,  // the blood's level is free, to tell an artery from a vein
     OST_CT_FIT_BLUR,    // so is the blur, in a section wide enough to show both

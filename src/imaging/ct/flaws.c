@@ -2,10 +2,12 @@
 
 #include "anatomy/lesions.h"
 
+#include "base/sort.h"
 #include "io/text.h"
 
 #define MATTERS_MM 0.75     // radius; a thinner vessel is not treated, and is too thin to judge
-#define LOST_RADIUS_MM 1.25 // arteries taper below this before they end
+#define LOST_RADIUS_MM 1.15 // arteries taper below this before they end
+#define LOST_TIMES 1.5      // the usual end in the same scan
 #define STUMP_MM 10.0       // a shorter side branch may be a bulge of the wall
 
 typedef bool station_test(const ost_ct_gauge *gauge, const ost_ct_station *station);
@@ -54,8 +56,7 @@ static void find_stretches(ost_arena *arena, const ost_ct_gauge *gauge, const os
                 if (count * OST_CT_STATION_MM >= stretches[k].least_mm &&
                     ost_ct_branch_calibre(branch, first - 20, last + 20) > MATTERS_MM) {
                     OST_APPEND(arena, lumen->flaws, lumen->flaw_count,
-                               (ost_ct_flaw){stretches[k].kind, branch->stations[(first + last) / 2].centre,
-                                             (last - first + 1) * OST_CT_STATION_MM * gauge->scan->scale});
+                               (ost_ct_flaw){stretches[k].kind, branch->stations[(first + last) / 2].centre});
                 }
                 count = 0;
             }
@@ -63,18 +64,45 @@ static void find_stretches(ost_arena *arena, const ost_ct_gauge *gauge, const os
     }
 }
 
+static double tip_radius(const ost_ct_branch *branch) {
+    return ost_ct_branch_calibre(branch, branch->count - 20, branch->count);
+}
+
+// The other ends show how thin a vessel can be followed in this scan.
+static double usual_tip_radius(const ost_ct_vessels *vessels) {
+    double radii[64];
+    int count = ost_min_int(vessels->count, OST_COUNT_OF(radii));
+    for (int b = 0; b < count; b++) {
+        radii[b] = tip_radius(&vessels->branches[b]);
+    }
+    return count < 4 ? 0 : ost_quantile(radii, count, 0.5);
+}
+
+// Whether a branch near the end takes most of the blood on.
+static bool is_carried_on(const ost_ct_vessels *vessels, int b) {
+    const ost_ct_branch *own = &vessels->branches[b];
+    bool is = false;
+    for (const ost_ct_branch *other = own + 1; other < vessels->branches + vessels->count; other++) {
+        is |= other->parent == b && other->joint > own->count - 16 &&
+              ost_ct_branch_calibre(other, 4, 30) > 0.65 * tip_radius(own);
+    }
+    return is;
+}
+
 void ost_ct_flaws_find(ost_arena *arena, const ost_ct_gauge *gauge, const ost_ct_vessels *vessels,
                        bool judges_ends, ost_ct_lumen *lumen) {
-    for (const ost_ct_branch *branch = vessels->branches; branch < vessels->branches + vessels->count;
-         branch++) {
+    const double scale = gauge->scan->scale,
+                 widest_end = ost_max(LOST_RADIUS_MM * scale, LOST_TIMES * usual_tip_radius(vessels));
+    for (int b = 0; b < vessels->count; b++) {
+        const ost_ct_branch *branch = &vessels->branches[b];
         find_stretches(arena, gauge, branch, lumen);
         ost_vec3 tip = branch->stations[branch->count - 1].centre;
-        double radius = ost_ct_branch_calibre(branch, branch->count - 20, branch->count),
-               scale = gauge->scan->scale;
-        if (judges_ends && radius > LOST_RADIUS_MM * scale && branch->count * OST_CT_STATION_MM > STUMP_MM) {
+        double radius = tip_radius(branch);
+        if (judges_ends && radius > widest_end && branch->count * OST_CT_STATION_MM > STUMP_MM &&
+            !is_carried_on(vessels, b)) {
             bool leaves = ost_ct_scan_margin(gauge->scan, tip) < radius + 4 * scale;
             OST_APPEND(arena, lumen->flaws, lumen->flaw_count,
-                       (ost_ct_flaw){leaves ? OST_CT_FLAW_LEAVES_SCAN : OST_CT_FLAW_LOST, tip, 2 * radius});
+                       (ost_ct_flaw){leaves ? OST_CT_FLAW_LEAVES_SCAN : OST_CT_FLAW_LOST, tip});
         }
     }
 }

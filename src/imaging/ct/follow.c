@@ -110,7 +110,13 @@ ost_status ost_ct_arteries_follow(const ost_ct_gauge *gauge, ost_arena *arena, o
         OST_TRY(ost_ct_paths_branches(arena, paths, vessels, error));
         start_roots(arena, paths->ridges, seeds, ostia->count, vessels);
         OST_CHECK_MEMORY(arena, error);
+        if (search == 0) {
+            OST_TRY(ost_ct_sections_read(gauge, vessels, OST_CT_FIT_SURVEY, 5));
+            ost_ct_entries_mark(paths->ridges, vessels);
+            OST_TRY(ost_ct_sections_calibrate(gauge, vessels));
+        }
         OST_TRY(ost_ct_sections_read(gauge, vessels, OST_CT_FIT_SURVEY, 3));
+        ost_ct_entries_mark(paths->ridges, vessels);
         has_news = ost_ct_vessels_prune(gauge->scan, vessels, paths);
         has_news |= lay_bridges(paths, vessels);
     }

@@ -21,6 +21,9 @@ ost_status ost_ct_origins_find(const ost_ct_gauge *gauge, ost_ct_paths *paths, c
 bool ost_ct_root_reach_aorta(ost_arena *arena, const ost_ct_ridges *ridges, const ost_vec3 *ostium,
                              ost_ct_branch *root);
 
+// Sets each station's `entry`, `is_past_entry` and `widest`.
+void ost_ct_entries_mark(const ost_ct_ridges *ridges, ost_ct_vessels *vessels);
+
 // Ends each surveyed branch where it stops being an artery. With `paths`, later searches avoid what is cut
 // off as a vein; returns whether there was any.
 bool ost_ct_vessels_prune(const ost_ct_scan *scan, ost_ct_vessels *vessels, ost_ct_paths *paths);

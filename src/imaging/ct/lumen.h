@@ -18,7 +18,6 @@ typedef enum ost_ct_flaw_kind {
 typedef struct ost_ct_flaw {
     ost_ct_flaw_kind kind;
     ost_vec3 place;
-    double size_mm; // its length, or the diameter of a vessel that ends
 } ost_ct_flaw;
 
 typedef struct ost_ct_lumen {

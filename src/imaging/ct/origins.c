@@ -5,7 +5,8 @@
 #define RING_MM 4.0      // wider than any ostium
 #define FIRST_MM 30.0    // of a root, by which it is judged
 #define FURTHEST_MM 60.0 // between the two ostia, which are about 30 mm apart
-#define NEAREST_MM 5.0
+#define WIDEST_MM 4.0    // radius
+#define NEAREST_MM 12.0
 
 // Half of a ring round the axis lies in blood where the axis meets the aorta's wall, at whatever angle.
 static double ring_share(const ost_ct_ridges *ridges, ost_vec3 centre, ost_vec3 axis) {
@@ -75,21 +76,36 @@ static double link_brightness(const ost_ct_ridges *ridges, const ost_ct_branch *
     return ost_max(least, 0);
 }
 
-static ost_status judge(const ost_ct_gauge *gauge, const ost_ct_ridges *ridges, ost_ct_branch branch,
-                        root *judged) {
+// For an artery that leaves at a slant: the least brightness on the shortest way to the pool.
+static double side_brightness(const ost_ct_ridges *ridges, const ost_ct_pool *pool, ost_vec3 start) {
+    enum { STEPS = 16 };
+    ost_vec3 nearest = pool->rim[0];
+    for (int r = 1; r < pool->rim_count; r++) {
+        nearest = v3_distance(pool->rim[r], start) < v3_distance(nearest, start) ? pool->rim[r] : nearest;
+    }
+    double least = 1;
+    for (int s = 0; s < STEPS; s++) {
+        least = ost_min(least, ost_ct_ridges_brightness(ridges, v3_lerp(start, nearest, (double)s / STEPS)));
+    }
+    return least > 0.7 ? least : 0;
+}
+
+static ost_status judge(const ost_ct_gauge *gauge, const ost_ct_ridges *ridges, const ost_ct_pool *pool,
+                        ost_ct_branch branch, root *judged) {
     OST_SCRATCH(scratch);
     bool faces_pool = ost_ct_root_reach_aorta(scratch, ridges, NULL, &branch);
     OST_CHECK_MEMORY(scratch, gauge->run->error);
     judged->ostium = branch.stations->centre;
-    judged->link = faces_pool ? link_brightness(ridges, &branch) : 0;
+    judged->link =
+        faces_pool ? link_brightness(ridges, &branch) : side_brightness(ridges, pool, judged->ostium);
     int whole = branch.count = ost_min_int(branch.count, (int)(FIRST_MM / OST_CT_STATION_MM));
     ost_ct_vessels alone = {1, &branch};
     OST_TRY(ost_ct_sections_read(gauge, &alone, OST_CT_FIT_SURVEY, 3));
     ost_ct_vessels_prune(gauge->scan, &alone, NULL);
-    if (alone.count && branch.count > 0.7 * whole) {
+    if (alone.count && branch.count > 0.7 * whole && ost_ct_branch_calibre(&branch, 0, whole) < WIDEST_MM) {
         judged->radius = ost_ct_branch_calibre(&branch, 0, branch.count);
         judged->merit = sqrt(judged->tree_mm) * ost_min(judged->radius, 1.8) * (0.3 + judged->link) *
-                        (faces_pool ? 1 : 0.3);
+                        (faces_pool ? 1 : 0.4);
     }
     return OST_OK;
 }
@@ -99,10 +115,10 @@ static bool is_artery(const root *tried, const ost_ct_origins *origins) {
     bool fits = tried->merit > 0;
     for (int o = 0; o < ostia->count; o++) {
         double apart = v3_distance(tried->ostium, v3(ostia->mm[o][0], ostia->mm[o][1], ostia->mm[o][2]));
-        fits &= apart > NEAREST_MM && apart < FURTHEST_MM;
+        fits &= apart > (ostia->count < 2 ? NEAREST_MM : 0.4 * NEAREST_MM) && apart < FURTHEST_MM;
     }
     // A third is an LCx with an ostium of its own, and not a conus branch.
-    return fits && (ostia->count < 2 ? tried->radius > 0.7 && (tried->link > 0 || tried->tree_mm > 80)
+    return fits && (ostia->count < 2 ? tried->radius > 0.7 && (tried->link > 0.15 || tried->tree_mm > 80)
                                      : tried->radius > 1.25 && tried->link > 0.7 && tried->tree_mm > 60);
 }
 
@@ -121,7 +137,7 @@ ost_status ost_ct_origins_find(const ost_ct_gauge *gauge, ost_ct_paths *paths, c
         if (branch->parent >= 0) {
             roots[branch->parent].tree_mm += roots[b].tree_mm;
         } else if (roots[b].tree_mm >= 15) {
-            OST_TRY(judge(gauge, paths->ridges, *branch, &roots[b]));
+            OST_TRY(judge(gauge, paths->ridges, pool, *branch, &roots[b]));
         }
     }
     *origins = (ost_ct_origins){0};

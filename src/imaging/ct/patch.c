@@ -1,19 +1,58 @@
 #include "imaging/ct/patch.h"
 
-#define DARKEST_HU (-130.0) // lung counts as fat, which is all that can touch an artery
+#include <string.h>
 
-typedef float square[OST_CT_PATCH_SIDE][OST_CT_PATCH_SIDE];
+#define DARKEST_HU (-150.0) // lung counts as fat, which is all that can touch an artery
 
-// Adds `variance`, in steps squared, along the rows or the columns.
-static void blur(square values, int side, bool along_rows, double variance) {
-    int passes = (int)ceil(variance / 0.4), stride = along_rows ? 1 : OST_CT_PATCH_SIDE;
-    for (int pass = 0; pass < passes * side; pass++) {
-        float *line = along_rows ? values[pass % side] : &values[0][pass % side];
-        float share = (float)(variance / passes / 2), before = line[0];
-        for (int i = 0; i < side; i++) {
-            float here = line[i * stride];
-            line[i * stride] += share * (before + line[ost_min_int(i + 1, side - 1) * stride] - 2 * here);
-            before = here;
+enum { ROW = OST_CT_PATCH_SIDE + 1 }; // a whole number of vectors
+
+typedef float square[OST_CT_PATCH_SIDE][ROW];
+
+static void transpose(square values, int side) {
+    for (int j = 1; j < side; j++) {
+        for (int i = 0; i < j; i++) {
+            float swapped = values[j][i];
+            values[j][i] = values[i][j];
+            values[i][j] = swapped;
+        }
+    }
+}
+
+// Adds `variance`, in steps squared, along the columns.
+static void blur_columns(square values, int side, double variance) {
+    int passes = (int)ceil(variance / 0.45);
+    for (int pass = 0; pass < passes; pass++) {
+        float share = (float)(variance / passes / 2), before[ROW];
+        memcpy(before, values[0], sizeof before);
+        for (int j = 0; j < side; j++) {
+            const float *after = values[ost_min_int(j + 1, side - 1)];
+#pragma omp simd
+            for (int i = 0; i < ROW; i++) {
+                float here = values[j][i];
+                values[j][i] = here + share * (before[i] + after[i] - 2 * here);
+                before[i] = here;
+            }
+        }
+    }
+}
+
+static void blur(square values, int side, double along_u, double along_v) {
+    blur_columns(values, side, along_v);
+    transpose(values, side);
+    blur_columns(values, side, along_u);
+    transpose(values, side);
+}
+
+// Solves seen = (1 + k) plain - k blurred(plain), which leaves the Gaussian that the model expects.
+static void undo_ringing(square values, int side, float ringing, double along_u, double along_v) {
+    square seen;
+    memcpy(seen, values, sizeof seen);
+    for (int round = 0; round < 2; round++) {
+        blur(values, side, along_u, along_v);
+        for (int j = 0; j < side; j++) {
+            for (int i = 0; i < ROW; i++) {
+                values[j][i] = (seen[j][i] + ringing * values[j][i]) / (1 + ringing);
+            }
         }
     }
 }
@@ -73,7 +112,7 @@ void ost_ct_patch_cut(const ost_ct_scan *scan, const ost_ct_vessels *vessels, co
     ost_vec3 across =
         v3_sub(ost_ct_scan_index(scan, v3_step(station->centre, patch->u, patch->step)), middle);
     ost_vec3 up = v3_sub(ost_ct_scan_index(scan, v3_step(station->centre, patch->v, patch->step)), middle);
-    square values;
+    square values = {0};
     int rim = 0, lung = 0;
     for (int n = 0; n < side * side; n++) {
         int i = n % side - reach, j = n / side - reach;
@@ -84,9 +123,13 @@ void ost_ct_patch_cut(const ost_ct_scan *scan, const ost_ct_vessels *vessels, co
         lung += i * i + j * j >= reach * reach && value < OST_CT_LUNG_HU;
     }
     patch->lung_share = (double)lung / rim;
+    const double per_step = 1 / ost_square(patch->step), halo = 2.6 * ost_square(blur_mm[0]) * per_step;
+    if (scan->ringing > 0) {
+        undo_ringing(values, side, (float)scan->ringing, halo, halo * (1 - tilt));
+    }
     if (is_even) {
-        blur(values, side, blur_mm[0] < blur_mm[1],
-             (widest * widest - finest * finest) / ost_square(patch->step));
+        blur(values, side, (widest * widest - ost_square(blur_mm[0])) * per_step,
+             (widest * widest - ost_square(blur_mm[1])) * per_step);
         blur_mm[0] = blur_mm[1] = widest;
     }
     bool is_cut = ost_ct_scan_margin(scan, station->centre) < patch->radius;

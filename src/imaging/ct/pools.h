@@ -22,4 +22,7 @@ typedef struct ost_ct_pools {
 ost_status ost_ct_pools_find(const ost_run *run, ost_arena *arena, const ost_ct_scan *scan,
                              ost_ct_pools *pools);
 
+// The scan's `ringing`, from this pool's wall; 0 if too little of that shows.
+double ost_ct_pool_ringing(const ost_ct_scan *scan, const ost_ct_pool *pool);
+
 #endif

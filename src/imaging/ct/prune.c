@@ -3,28 +3,42 @@
 // tight lesion, does not end it.
 #include "imaging/ct/follow.h"
 
-#define VENOUS_SHARE 0.78 // of the arteries' level; cardiac veins fill later and from mixed blood
-#define THINNEST_MM 0.38  // radius; below it a section does not tell a vessel from tissue
-#define WIDEST_MM 4.0
-#define LEAST_MM 4.0 // of votes for a branch
+#define VENOUS_SHARE 0.6        // of the arteries' level; cardiac veins fill later
+#define BRIGHT_VEIN_SHARE 0.8   // in a late scan; only what is entered as a vein would be is held to this
+#define THINNEST_MM 0.36        // radius; below it a section does not tell a vessel from tissue
+#define TUBE_VOTE 0.15          // for a section that is a vessel, but too thin to show its level
+#define LEAST_MM 5.0            // of such sections make a branch
+enum { LINK = 4, JUDGED = 50 }; // stations before a side entry, between the two vessels; and past it
 
-static bool is_venous(const ost_ct_scan *scan, const ost_ct_station *station) {
+// The log odds of an artery against a vein, from the level. The prior's pull is taken back out of the
+// reading.
+static double arterial_odds(const ost_ct_scan *scan, const ost_ct_station *station, double venous_share) {
     const ost_ct_reading *reading = &station->reading;
-    double fade = ost_max(1 - 0.0012 * station->distance, 0.75);
-    return scan->is_hounsfield && reading->is_valid &&
-           reading->level + 1.3 * reading->level_error < VENOUS_SHARE * fade * scan->blood;
+    if (!scan->is_hounsfield || !reading->is_valid || reading->dense_share > 0) {
+        return 0;
+    }
+    double precision = ost_square(station->level / reading->level_error), gap = 1 - venous_share;
+    double from_image = precision - 1 / ost_square(OST_CT_FREE_LEVEL);
+    double excess = precision * (reading->level / station->level - 1);
+    // Too sharp a guess of the blur makes thin vessels look brighter than blood, which is no evidence.
+    return ost_clamp(gap * (ost_min(excess, 0) + from_image * gap / 2), -2, 1);
 }
 
-static double vote(const ost_ct_scan *scan, const ost_ct_station *station, double widest) {
+static double vote(const ost_ct_scan *scan, const ost_ct_station *station) {
     const ost_ct_reading *reading = &station->reading;
-    if (reading->lung_share > 0.6 || is_venous(scan, station)) {
+    if (reading->lung_share > 0.6) {
         return -2;
     }
-    if (!reading->is_valid || reading->radius > widest ||
-        (reading->misfit > 0.15 && reading->dense_share == 0)) {
+    if (!reading->is_valid || (station->widest > 0 && reading->radius > station->widest)) {
         return -1;
     }
-    return reading->radius < THINNEST_MM * scan->scale ? -0.3 : 1;
+    if (reading->dense_share > 0) {
+        return 0;
+    }
+    if (reading->misfit > 0.15 || reading->radius < THINNEST_MM * scan->scale) {
+        return -0.7;
+    }
+    return TUBE_VOTE + arterial_odds(scan, station, VENOUS_SHARE);
 }
 
 static void bar(void *paths, int visit, double distance) {
@@ -32,19 +46,36 @@ static void bar(void *paths, int visit, double distance) {
     ((ost_ct_paths *)paths)->visits[visit].is_barred = true;
 }
 
-// The stations to keep.
-static int arterial_length(const ost_ct_scan *scan, const ost_ct_vessels *vessels,
-                           const ost_ct_branch *branch) {
-    double widest = WIDEST_MM * scan->scale, sum = 0, best = LEAST_MM / OST_CT_STATION_MM, last = 0;
-    if (branch->parent >= 0) {
-        const ost_ct_branch *parent = &vessels->branches[branch->parent];
-        widest = ost_min(widest,
-                         1.3 * ost_ct_branch_calibre(parent, branch->joint - 60, branch->joint + 20) + 0.5);
+// Past a side entry the burden of proof turns: the vessel has to show that it is an artery.
+static bool has_crossed_over(const ost_ct_scan *scan, const ost_ct_branch *branch, int s) {
+    const ost_ct_entry entry = branch->stations[s].entry;
+    double odds = 0, level = 0, weight = 1e-12;
+    for (int t = s + 2; entry && t < ost_min_int(s + JUDGED, branch->count); t++) {
+        const ost_ct_reading *reading = &branch->stations[t].reading;
+        odds += arterial_odds(scan, &branch->stations[t], BRIGHT_VEIN_SHARE);
+        double own =
+            reading->is_valid && reading->dense_share == 0 ? 1 / ost_square(reading->level_error) : 0;
+        level += own * reading->level;
+        weight += own;
     }
-    int kept = 0;
-    for (int s = 0; s < branch->count; s++) {
+    level /= weight * scan->blood;
+    // Far down an artery its iodine may have faded to a vein's, so only the aorta's own level excuses a
+    // widening.
+    return entry && scan->is_hounsfield &&
+           (odds < (entry == OST_CT_ENTRY_BY_CONTACT ? 0 : 2.5) ||
+            (entry == OST_CT_ENTRY_INTO_WIDER && fabs(level - 1) > 0.15));
+}
+
+// The stations to keep. `crossing` becomes the one at which the path enters another vessel, or the count.
+static int arterial_length(const ost_ct_scan *scan, const ost_ct_branch *branch, int *crossing) {
+    for (*crossing = 0; *crossing < branch->count && !has_crossed_over(scan, branch, *crossing);) {
+        ++*crossing;
+    }
+    double sum = 0, best = TUBE_VOTE * LEAST_MM / OST_CT_STATION_MM, last = 0;
+    int kept = 0, end = *crossing < branch->count ? *crossing - LINK : branch->count;
+    for (int s = 0; s < end; s++) {
         const ost_ct_station *station = &branch->stations[s];
-        last = station->is_read ? vote(scan, station, widest) : station->is_hidden ? 0 : last;
+        last = station->is_read ? vote(scan, station) : station->is_hidden ? 0 : last;
         sum += last;
         if (sum > best) {
             best = sum;
@@ -54,20 +85,30 @@ static int arterial_length(const ost_ct_scan *scan, const ost_ct_vessels *vessel
     return kept;
 }
 
+// Returns whether any of the stations from `first` on is surely in a vein.
+static bool bar_vein(const ost_ct_scan *scan, const ost_ct_branch *branch, int first, int crossing,
+                     ost_ct_paths *paths) {
+    bool has_vein = false;
+    for (int s = first, run = 0; s < branch->count; s++) {
+        const ost_ct_station *station = &branch->stations[s];
+        bool is_venous =
+            station->radius > station->widest || arterial_odds(scan, station, VENOUS_SHARE) < -0.2 ||
+            (s > crossing && station->radius > 1 && arterial_odds(scan, station, BRIGHT_VEIN_SHARE) < 0);
+        run = !station->is_read ? run : is_venous ? run + 1 : 0;
+        if (run >= 3) {
+            ost_ct_paths_around(paths, station->centre, station->radius, bar, paths);
+            has_vein = true;
+        }
+    }
+    return has_vein;
+}
+
 bool ost_ct_vessels_prune(const ost_ct_scan *scan, ost_ct_vessels *vessels, ost_ct_paths *paths) {
     bool has_vein = false;
-    ost_ct_vessels_measure_distance(vessels);
     for (ost_ct_branch *branch = vessels->branches; branch < vessels->branches + vessels->count; branch++) {
         bool is_orphan = branch->parent >= 0 && branch->joint >= vessels->branches[branch->parent].count;
-        int kept = is_orphan ? 0 : arterial_length(scan, vessels, branch);
-        for (int s = kept + 4, run = 0; paths && s < branch->count; s++) {
-            const ost_ct_station *station = &branch->stations[s];
-            run = !station->is_read ? run : is_venous(scan, station) ? run + 1 : 0;
-            if (run >= 3) {
-                ost_ct_paths_around(paths, station->centre, station->radius, bar, paths);
-                has_vein = true;
-            }
-        }
+        int crossing = branch->count, kept = is_orphan ? 0 : arterial_length(scan, branch, &crossing);
+        has_vein |= paths && bar_vein(scan, branch, kept + LINK, crossing, paths);
         branch->count = kept;
     }
     ost_ct_vessels_sweep(vessels);

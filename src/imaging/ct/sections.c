@@ -35,6 +35,28 @@ static void hide_origin(const ost_ct_scan *scan, const ost_ct_vessels *vessels, 
     }
 }
 
+// What the last pass and the neighbours lead one to expect.
+static void anticipate(const ost_ct_scan *scan, ost_ct_branch *branch) {
+    enum { CALCIUM_REACH = 3, LESION_REACH = 24 }; // stations
+    ost_ct_station *at = branch->stations;
+    for (int s = 0; s < branch->count; s++) {
+        int calcified = 0;
+        for (int t = ost_max_int(s - CALCIUM_REACH, 0); t <= s + CALCIUM_REACH && t < branch->count; t++) {
+            calcified += at[t].reading.dense_share > 0;
+        }
+        at[s].is_by_calcium = calcified > 0;
+        if (scan->is_hounsfield || at[s].level == 0) {
+            at[s].level = scan->blood * ost_max(1 - scan->fade * at[s].distance, 0.6);
+        }
+        // Downstream sets the calibre too, so that the fall at a branch is not taken for a lesion.
+        double calibre = ost_min(ost_ct_branch_calibre(branch, s - LESION_REACH, s + 1),
+                                 ost_ct_branch_calibre(branch, s, s + LESION_REACH));
+        double expected = OST_CT_WALL_MM + calibre - at[s].radius;
+        at[s].is_narrowed = at[s].radius < 0.85 * calibre;
+        at[s].plaque += at[s].is_narrowed ? 0.5 * ost_max(expected - at[s].plaque, 0) : 0;
+    }
+}
+
 static ost_ct_reading read_one(const ost_ct_gauge *gauge, const ost_ct_vessels *vessels,
                                const ost_ct_branch *branch, const ost_ct_station *station,
                                ost_ct_fit_purpose purpose) {
@@ -46,7 +68,9 @@ static ost_ct_reading read_one(const ost_ct_gauge *gauge, const ost_ct_vessels *
 ost_status ost_ct_sections_read(const ost_ct_gauge *gauge, ost_ct_vessels *vessels,
                                 ost_ct_fit_purpose purpose, int every) {
     ost_ct_branch *const end = vessels->branches + vessels->count;
+    ost_ct_vessels_measure_distance(vessels);
     for (ost_ct_branch *branch = vessels->branches; branch < end; branch++) {
+        anticipate(gauge->scan, branch);
         hide_origin(gauge->scan, vessels, branch);
         hide_steps(gauge, branch);
     }
@@ -55,7 +79,10 @@ ost_status ost_ct_sections_read(const ost_ct_gauge *gauge, ost_ct_vessels *vesse
 #pragma omp for schedule(dynamic, 8) nowait
         for (int s = 0; s < branch->count; s++) {
             ost_ct_station *station = &branch->stations[s];
-            station->is_read = s % every == 0 && !station->is_hidden;
+            if (every == OST_CT_DISEASED && !station->is_by_calcium && !station->is_narrowed) {
+                continue;
+            }
+            station->is_read = s % ost_max_int(every, 1) == 0 && !station->is_hidden;
             station->reading =
                 station->is_read ? read_one(gauge, vessels, branch, station, purpose) : (ost_ct_reading){0};
         }
@@ -100,7 +127,7 @@ static void learn_blur(ost_ct_scan *scan, const wide_section *wide, int count) {
 
 // Iodine fades along an artery, by about 1% a centimetre, and thin vessels cannot show their own level. So a
 // line is fitted to those of the wide sections, with outliers weighed down.
-static void learn_level(ost_ct_scan *scan, ost_ct_vessels *vessels, const wide_section *wide, int count) {
+static void learn_level(ost_ct_scan *scan, const wide_section *wide, int count) {
     const double usual_fade = -0.0007, fade_spread = 0.0008, level_spread = 0.1, scatter = 0.03;
     double start = 1, fade = usual_fade;
     for (int round = 0; round < 8; round++) {
@@ -109,31 +136,29 @@ static void learn_level(ost_ct_scan *scan, ost_ct_vessels *vessels, const wide_s
         for (const wide_section *at = wide; at < wide + count; at++) {
             double x = at->station->distance, y = at->reading.level / scan->blood;
             double variance = ost_square(at->reading.level_error / scan->blood) + scatter * scatter;
-            double weight = at->reading.is_valid / (3 * variance + ost_square(y - start - fade * x));
+            double weight =
+                at->reading.is_valid /
+                (3 * variance * ost_square(1 + ost_square(y - start - fade * x) / (6 * variance)));
             w0 += weight, w1 += weight * x, w2 += weight * x * x;
             y0 += weight * y, y1 += weight * x * y;
         }
-        fade = ost_clamp((w0 * y1 - w1 * y0) / (w0 * w2 - w1 * w1), -0.003, 0);
+        fade = ost_clamp((w0 * y1 - w1 * y0) / (w0 * w2 - w1 * w1), -0.0022, 0);
         start = (y0 - w1 * fade) / w0;
     }
     scan->blood *= start;
-    for (ost_ct_branch *branch = vessels->branches; branch < vessels->branches + vessels->count; branch++) {
-        for (ost_ct_station *at = branch->stations; at < branch->stations + branch->count; at++) {
-            at->level = scan->blood * ost_max(1 + fade / start * at->distance, 0.6);
-        }
-    }
+    scan->fade = -fade / start;
 }
 
-static ost_status calibrate(const ost_ct_gauge *gauge, ost_ct_vessels *vessels) {
+ost_status ost_ct_sections_calibrate(const ost_ct_gauge *gauge, const ost_ct_vessels *vessels) {
     OST_SCRATCH(scratch);
     ost_ct_scan *scan = gauge->scan;
     wide_section *wide = NULL;
     int count = 0;
-    ost_ct_vessels_measure_distance(vessels);
     for (const ost_ct_branch *branch = vessels->branches; branch < vessels->branches + vessels->count;
          branch++) {
         for (const ost_ct_station *at = branch->stations; at < branch->stations + branch->count; at++) {
             if (at->reading.is_valid && at->reading.dense_share == 0 &&
+                (!at->is_past_entry || at->distance < 30) &&
                 at->radius > WIDE_BLURS * (scan->blur_mm[0] + scan->blur_mm[1]) / 2) {
                 OST_APPEND(scratch, wide, count, (wide_section){.branch = branch, .station = at});
             }
@@ -150,7 +175,7 @@ static ost_status calibrate(const ost_ct_gauge *gauge, ost_ct_vessels *vessels) 
     }
     learn_blur(scan, wide, count);
     if (scan->is_hounsfield) { // otherwise, as in MR, the level follows no rule
-        learn_level(scan, vessels, wide, count);
+        learn_level(scan, wide, count);
     }
     return OST_OK;
 }
@@ -188,10 +213,10 @@ static void find_closed(ost_ct_branch *branch) {
 }
 
 ost_status ost_ct_sections_measure(const ost_ct_gauge *gauge, ost_ct_vessels *vessels) {
-    OST_TRY(calibrate(gauge, vessels));
     OST_TRY(ost_ct_sections_read(gauge, vessels, OST_CT_FIT_MEASURE, 2));
-    OST_TRY(calibrate(gauge, vessels));
+    OST_TRY(ost_ct_sections_calibrate(gauge, vessels));
     OST_TRY(ost_ct_sections_read(gauge, vessels, OST_CT_FIT_POLISH, 1));
+    OST_TRY(ost_ct_sections_read(gauge, vessels, OST_CT_FIT_POLISH, OST_CT_DISEASED));
     for (ost_ct_branch *branch = vessels->branches; branch < vessels->branches + vessels->count; branch++) {
         sharpen(gauge->scan, branch);
         find_closed(branch);

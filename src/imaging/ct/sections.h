@@ -13,12 +13,16 @@ typedef struct ost_ct_gauge {
     ost_ct_steps steps;
 } ost_ct_gauge;
 
-// Reads one station in `every`, and moves all of them to what those show.
+enum { OST_CT_DISEASED = 0 };
+
+// Reads one station in `every`, or the diseased ones again, and moves all of them to what the readings show.
 ost_status ost_ct_sections_read(const ost_ct_gauge *gauge, ost_ct_vessels *vessels,
                                 ost_ct_fit_purpose purpose, int every);
 
-// For surveyed vessels: learns the scan's blur and the blood's level from the wide sections, and then
-// measures them all.
+// Learns the scan's blur and the blood's level from the wide sections of vessels that have been read.
+ost_status ost_ct_sections_calibrate(const ost_ct_gauge *gauge, const ost_ct_vessels *vessels);
+
+// Gives vessels that have been read their final wall.
 ost_status ost_ct_sections_measure(const ost_ct_gauge *gauge, ost_ct_vessels *vessels);
 
 // Sets each station from the readings along its branch.

@@ -50,6 +50,7 @@ static ost_status seek_ostia(ost_ct_gauge *gauge, const ost_ct_pools *pools, sea
         ost_ct_origins tried;
         OST_TRY(begin_search(gauge, pools->centre, pools->at[p].level, work));
         OST_TRY(ost_ct_origins_find(gauge, &work->paths, &pools->at[p], &tried));
+        tried.merit *= exp(pools->at[p].likeness);
         if (tried.merit > best.merit) {
             best = tried;
             aorta = &pools->at[p];
@@ -59,6 +60,7 @@ static ost_status seek_ostia(ost_ct_gauge *gauge, const ost_ct_pools *pools, sea
         return refuse(gauge->run, pools);
     }
     *ostia = best.ostia;
+    gauge->scan->ringing = ost_ct_pool_ringing(gauge->scan, aorta);
     return begin_search(gauge, pools->centre, aorta->level, work);
 }
 

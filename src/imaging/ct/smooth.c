@@ -11,7 +11,7 @@
 #define PLAQUE_BEND_MM 0.02
 #define OVAL_BEND_MM 0.008
 #define HEALTHY_BEND_MM 0.006 // of the radius
-#define LESION_BEND_MM 0.06
+#define LESION_BEND_MM 0.07
 
 typedef struct curve {
     ost_banded matrix;
@@ -75,17 +75,22 @@ static void weigh(curve *fit, const ost_ct_branch *branch, double floor, double 
 }
 
 // A healthy radius hardly bends, and a lesion's does. So the stiffness is learnt from the curve itself, which
-// evens out noise without filling in a throat.
+// evens out noise without filling in a throat. A reading far above the curve has taken something bright for
+// lumen.
 static void smooth_radius(curve *fit, ost_ct_branch *branch, double scale) {
     const double *radius = fit->value;
-    weigh(fit, branch, 0.015 * scale, 1, 30, LESION_BEND_MM * scale);
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < 4; round++) {
+        weigh(fit, branch, 0.015 * scale, 0.8, 30, LESION_BEND_MM * scale);
         for (int s = 0; round > 0 && s < branch->count; s++) {
             double squares = 0;
-            for (int t = ost_max_int(s - 3, 1); t <= s + 3 && t < branch->count - 1; t++) {
-                squares += ost_square(radius[t - 1] + radius[t + 1] - 2 * radius[t]) / 7;
+            for (int t = ost_max_int(s - 4, 1); t <= s + 4 && t < branch->count - 1; t++) {
+                squares += ost_square(radius[t - 1] + radius[t + 1] - 2 * radius[t]) / 9;
             }
-            fit->bend[s] = sqrt(ost_square(HEALTHY_BEND_MM * scale) + 2.5 * squares);
+            fit->bend[s] =
+                ost_min(sqrt(ost_square(HEALTHY_BEND_MM * scale) + 4 * squares), LESION_BEND_MM * scale);
+            const ost_ct_station *at = &branch->stations[s];
+            double excess = at->reading.is_valid ? ost_max(at->reading.radius - radius[s], 0) : 0;
+            fit->weight[s] /= 1 + (at->is_by_calcium ? 2 : 0.2) * excess * excess * fit->weight[s];
         }
         prepare(fit, true);
         solve(fit, branch, OFFSETS(radius));

@@ -6,44 +6,65 @@
 
 #include <stdlib.h>
 
-#define STANDS_OUT 1.35 // times the change between the slices round about
-enum { SPARSE = 3, NEIGHBOURS = 6 };
+#define STANDS_OUT 1.25 // times the change between the slices round about
+enum { SPARSE = 3, NEIGHBOURS = 5, SIDE = 8, TILES = SIDE * SIDE, LEAST_TILES = 9 };
 
-// The change beyond noise, where either slice holds more than soft tissue and neither lung.
-static double change_after(const ost_ct_scan *scan, int slice) {
-    const int *size = scan->image->size, noise = (int)(3 * scan->noise), bright = (int)(0.4 * scan->blood);
+typedef float tiles[TILES];
+
+// The squared change beyond noise, where either slice holds more than soft tissue and neither lung.
+static void measure_change(const ost_ct_scan *scan, int slice, tiles change) {
+    const int *size = scan->image->size, noise = (int)(2 * scan->noise), bright = (int)(0.4 * scan->blood);
     size_t area = (size_t)size[0] * size[1];
-    int64_t sum = 0;
     for (int j = 0; j < size[1]; j += SPARSE) {
         const int16_t *here = scan->image->values + slice * area + (size_t)j * size[0], *next = here + area;
-        int row = 0;
-        for (int i = 0; i < size[0]; i++) {
-            int low = ost_min_int(here[i], next[i]), high = ost_max_int(here[i], next[i]);
-            row += high > bright && low > OST_CT_LUNG_HU ? ost_max_int(high - low - noise, 0) : 0;
+        for (int tile = 0; tile < SIDE; tile++) {
+            float sum = 0;
+#pragma omp simd reduction(+ : sum)
+            for (int i = tile * size[0] / SIDE; i < (tile + 1) * size[0] / SIDE; i++) {
+                int low = ost_min_int(here[i], next[i]), high = ost_max_int(here[i], next[i]);
+                float jump =
+                    (float)(((high > bright) & (low > OST_CT_LUNG_HU)) * ost_max_int(high - low - noise, 0));
+                sum += jump * jump;
+            }
+            change[j * SIDE / size[1] * SIDE + tile] += sum;
         }
-        sum += row;
     }
-    return (double)sum;
+}
+
+// The share of the tiles with edges in which slice `k` stands out. The flat end of a bone fills few of them.
+static double jumping_share(const ost_ct_scan *scan, tiles *change, int k) {
+    int edged = 0, jumping = 0;
+    for (int t = 0; t < TILES; t++) {
+        double around = 0;
+        for (int n = 3; n <= NEIGHBOURS; n++) {
+            around = ost_max(around, ost_max(change[k - n][t], change[k + n][t]));
+        }
+        if (ost_max(around, change[k][t]) > 0.3 * ost_square(scan->blood)) {
+            edged++;
+            jumping += change[k][t] > STANDS_OUT * around;
+        }
+    }
+    return jumping < LEAST_TILES ? 0 : (double)jumping / edged;
 }
 
 ost_status ost_ct_steps_find(const ost_ct_scan *scan, ost_ct_steps *steps, ost_error *error) {
     OST_SCRATCH(scratch);
     const int count = scan->image->size[2] - 1;
-    double *change = OST_NEW(scratch, double, count);
+    tiles *change = ost_arena_new(scratch, count, sizeof *change);
+    double *share = OST_NEW(scratch, double, count);
     OST_CHECK_MEMORY(scratch, error);
     *steps = (ost_ct_steps){0};
     for (int k = 0; k < count; k++) {
-        change[k] = change_after(scan, k);
+        measure_change(scan, k, change[k]);
+    }
+    for (int k = NEIGHBOURS; k < count - NEIGHBOURS; k++) {
+        share[k] = jumping_share(scan, change, k);
     }
     for (int k = NEIGHBOURS; k < count - NEIGHBOURS && steps->count < OST_CT_MOST_STEPS; k++) {
-        double around = 0;
-        for (int n = 3; n <= NEIGHBOURS; n++) {
-            around = ost_max(around, ost_max(change[k - n], change[k + n]));
-        }
-        bool is_peak = change[k] > ost_max(change[k - 1], change[k - 2]) &&
-                       change[k] >= ost_max(change[k + 1], change[k + 2]);
-        if (is_peak && change[k] > STANDS_OUT * around + 10 * scan->blood) {
-            steps->slice[steps->count++] = k + 0.5;
+        if (share[k] >= 0.54 && share[k] > ost_max(share[k - 1], share[k - 2]) &&
+            share[k] >= ost_max(share[k + 1], share[k + 2])) {
+            steps->slice[steps->count++] =
+                k + 0.5 + (share[k + 1] - share[k - 1]) / (share[k - 1] + share[k] + share[k + 1]);
         }
     }
     return OST_OK;

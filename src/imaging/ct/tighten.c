@@ -161,12 +161,8 @@ ost_status ost_ct_lumen_tighten(ost_run *run, const ost_image *image, const ost_
     OST_TRY(size_up(run, &coarse->tree, scan));
     OST_TRY(ost_ct_steps_find(scan, &gauge.steps, run->error));
     OST_TRY(vessels_of(scratch, &coarse->tree, scan->scale, &vessels, run->error));
-    for (ost_ct_branch *branch = vessels.branches; branch < vessels.branches + vessels.count; branch++) {
-        for (int s = 0; s < branch->count; s++) {
-            branch->stations[s].level = scan->blood;
-        }
-    }
     OST_TRY(ost_ct_sections_read(&gauge, &vessels, OST_CT_FIT_MEASURE, 2));
+    OST_TRY(ost_ct_sections_calibrate(&gauge, &vessels));
     OST_TRY(ost_ct_sections_measure(&gauge, &vessels));
     ost_ct_vessels_list_ostia(&vessels, &lumen->ostia);
     ost_ct_flaws_find(run->arena, &gauge, &vessels, false, lumen);

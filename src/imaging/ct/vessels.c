@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define WALL_MM 0.25      // the intima and media of a healthy artery
 #define FOCAL_BLUR_MM 0.3 // of the tube and detector, which finer voxels do not remove
 
 // Noise is correlated over a pixel or two, so it is read from differences across three. Most of those lie
@@ -77,7 +76,7 @@ ost_ct_branch ost_ct_branch_along(ost_arena *arena, const ost_vec3 *points, int 
             p++;
             span = v3_distance(points[p - 1], points[p]);
         }
-        branch.stations[s].plaque = WALL_MM;
+        branch.stations[s].plaque = OST_CT_WALL_MM;
         branch.stations[s].centre =
             v3_lerp(points[p - 1], points[p], (wanted - passed) / ost_max(span, 1e-9));
     }

@@ -5,6 +5,7 @@
 #include "io/image.h"
 
 #define OST_CT_STATION_MM 0.5 // between the stations of a coronary artery
+#define OST_CT_WALL_MM 0.25   // the intima and media of a healthy artery
 #define OST_CT_LUNG_HU (-500)
 
 // An image, and what has been learnt about it. Levels are in its own unit.
@@ -14,7 +15,9 @@ typedef struct ost_ct_scan {
     ost_vec3 slice_normal;
     bool is_hounsfield;
     double blood, noise;
+    double fade;       // the share of the blood's level that is lost each millimetre from the ostium
     double blur_mm[2]; // the point spread's deviation within a slice and across slices, with interpolation
+    double ringing;    // how far the kernel is sharpened within a slice; see ringing.c
     double scale;      // of the vessels, and so of every length: 1 for coronary arteries
 } ost_ct_scan;
 
@@ -32,8 +35,16 @@ typedef struct ost_ct_reading {
     double blur_mm[2];  // along the section's level axis, and along its steepest
     double misfit;      // RMS, beyond the noise, as a share of the blood's level
     double lung_share;  // of the surroundings
-    double dense_share; // of the directions that meet calcium or metal
+    double dense_share; // of the wall that calcium or metal covers
 } ost_ct_reading;
+
+// How a path comes into a tube that goes on behind it.
+typedef enum ost_ct_entry {
+    OST_CT_ENTRY_NONE,
+    OST_CT_ENTRY_BY_CONTACT,
+    OST_CT_ENTRY_OVER_GAP,
+    OST_CT_ENTRY_INTO_WIDER, // than the vessel that it comes from
+} ost_ct_entry;
 
 typedef struct ost_ct_station {
     ost_vec3 centre, tangent;
@@ -45,7 +56,12 @@ typedef struct ost_ct_station {
     double distance;        // from the ostium
     bool is_read;           // in the latest pass
     bool is_hidden;         // inside its parent, against the aorta or on a motion step, so not measured
+    bool is_by_calcium;     // the pass before found some here or next to here
+    bool is_narrowed;       // by that pass
     bool is_closed;         // no lumen shows
+    double widest;          // the radius that the artery upstream allows here
+    bool is_past_entry;     // so it may lie in a vein
+    ost_ct_entry entry;
     ost_ct_reading reading;
 } ost_ct_station;
 
