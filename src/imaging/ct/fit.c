@@ -7,7 +7,7 @@
 #define WALL_HU 55.0 // fibrous and fatty plaque lie between 0 and 110
 #define WALL_SPREAD_HU 25.0
 #define MODEL_ERROR 0.025 // of the blood's level: what the model cannot follow even without noise
-#define ARC_COST 7.0      // that an arc must save to be believed
+#define ARC_COST 5.0      // that an arc must save to be believed
 
 static void expect(ost_ct_model *start, int term, double value, double spread) {
     start->value[term] = start->prior[term] = value;
@@ -46,6 +46,10 @@ static ost_ct_model first_guess(const ost_ct_scan *scan, const ost_ct_patch *pat
     expect(&start, PLAQUE_X, v3_dot(station->plaque_offset, patch->u), plaque_spread);
     expect(&start, PLAQUE_Y, v3_dot(station->plaque_offset, patch->v), plaque_spread);
     expect(&start, PLAQUE, has_wall ? station->plaque : 0, plaque_spread);
+    if (has_wall && start.has_free_blur) { // a thick wall and a wide blur look much alike
+        expect(&start, PLAQUE, 0.22, 0.06);
+        start.inward = 0;
+    }
     expect(&start, WALL, has_wall ? WALL_HU : rim, WALL_SPREAD_HU);
     expect(&start, AROUND, has_wall ? ost_min(rim, 2 * WALL_HU) : rim, 0.2 * level);
     for (int t = 1; t < AROUND_TERMS; t++) {
@@ -112,9 +116,9 @@ static ost_ct_model fit_with_arc(ost_ct_problem *fit, ost_ct_model start, int br
     start.spread[X] = start.spread[Y] = 1.5 * start.spread[X];
     start.spread[OVAL_X] = start.spread[OVAL_XY] = 0.03 * radius;
     expect(&start, ARC_HALF, 1, 1.2);
-    expect(&start, ARC_DEPTH, P(3, 0.9), P(4, 0.6));
-    expect(&start, ARC_GAP, 0, P(5, 0.12));
-    expect(&start, ARC_LEVEL, ost_max(level + P(0, 400), P(1, 1.2) * patch->value[brightest]), P(2, 400));
+    expect(&start, ARC_DEPTH, 1.2, 0.4);
+    expect(&start, ARC_GAP, 0, 0.05);
+    expect(&start, ARC_LEVEL, ost_max(level + 150, patch->value[brightest]), 250);
     ost_ct_model best = {.cost = INFINITY};
     const double shares[] = {1, 0.7, 0.4};
     for (int t = 0; t < OST_COUNT_OF(shares); t++) {
@@ -192,7 +196,8 @@ ost_ct_reading ost_ct_section_fit(const ost_ct_scan *scan, const ost_ct_discs *d
     }
     int brightest = highest(patch, patch->value);
     bool may_be_calcium = patch->value[brightest] > 1.1 * station->level + 2 * fit.noise;
-    if (station->is_by_calcium) { // its ends are too thin to outshine blood
+    // The ends of a deposit, and a small one in a throat, are too thin to outshine blood.
+    if (station->is_by_calcium || (station->is_narrowed && purpose == OST_CT_FIT_POLISH)) {
         brightest = may_be_calcium ? brightest : highest(patch, fit.residual);
         may_be_calcium = true;
     }

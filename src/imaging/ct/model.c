@@ -160,7 +160,7 @@ void ost_ct_model_constrain(const ost_ct_patch *patch, ost_ct_model *model) {
         p[ARC_HALF] = ost_clamp(p[ARC_HALF], 0.15, M_PI);
         p[ARC_DEPTH] = ost_clamp(p[ARC_DEPTH], 0.1, 3);
         p[ARC_GAP] = ost_max(p[ARC_GAP], -0.05);
-        p[ARC_LEVEL] = ost_max(p[ARC_LEVEL], P(6, 1.15) * model->prior[LEVEL]);
+        p[ARC_LEVEL] = ost_max(p[ARC_LEVEL], model->prior[LEVEL]);
     }
     double *spot = p + ost_ct_first_spot(model);
     for (int s = 0; s < model->spot_count; s++, spot += SPOT_TERMS) {

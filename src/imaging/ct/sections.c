@@ -53,7 +53,8 @@ static void anticipate(const ost_ct_scan *scan, ost_ct_branch *branch) {
                                  ost_ct_branch_calibre(branch, s, s + LESION_REACH));
         double expected = OST_CT_WALL_MM + calibre - at[s].radius;
         at[s].is_narrowed = at[s].radius < 0.85 * calibre;
-        at[s].plaque += at[s].is_narrowed ? 0.5 * ost_max(expected - at[s].plaque, 0) : 0;
+        at[s].plaque += at[s].is_narrowed ? 0.5 * ost_max(expected - at[s].plaque, 0)
+                                          : 0.5 * (OST_CT_WALL_MM - at[s].plaque);
     }
 }
 
@@ -157,7 +158,7 @@ ost_status ost_ct_sections_calibrate(const ost_ct_gauge *gauge, const ost_ct_ves
     for (const ost_ct_branch *branch = vessels->branches; branch < vessels->branches + vessels->count;
          branch++) {
         for (const ost_ct_station *at = branch->stations; at < branch->stations + branch->count; at++) {
-            if (at->reading.is_valid && at->reading.dense_share == 0 &&
+            if (at->reading.is_valid && at->reading.dense_share == 0 && !at->is_narrowed &&
                 (!at->is_past_entry || at->distance < 30) &&
                 at->radius > WIDE_BLURS * (scan->blur_mm[0] + scan->blur_mm[1]) / 2) {
                 OST_APPEND(scratch, wide, count, (wide_section){.branch = branch, .station = at});
