@@ -32,7 +32,8 @@ def make_series(slices: pathlib.Path, form: str, folder: pathlib.Path) -> None:
 
 
 def with_pydicom(folder: pathlib.Path) -> None:
-    files = sorted(map(pydicom.dcmread, folder.iterdir()), key=lambda made: made.ImagePositionPatient[2])
+    files = [pydicom.dcmread(path) for path in folder.iterdir()]
+    files.sort(key=lambda made: float(made.ImagePositionPatient[2]))
     np.stack([made.pixel_array + np.int16(made.RescaleIntercept) for made in files])
 
 

@@ -259,9 +259,10 @@ ost_status ost_dicom_contents(ost_arena *arena, const ost_dicom *files, int coun
         return ost_bad_file(error, name, "it holds over %d slices; give the folder of one study",
                             OST_MAX_DICOM_FRAMES);
     }
-    if (slices) {
-        qsort(slices, (size_t)slice_count, sizeof *slices, compare_series_of);
+    if (!slices) {
+        return OST_OK;
     }
+    qsort(slices, (size_t)slice_count, sizeof *slices, compare_series_of);
     for (int first = 0, end; first < slice_count; first = end) {
         for (end = first + 1; end < slice_count && compare_series_of(&slices[first], &slices[end]) == 0;) {
             end++;
