@@ -30,11 +30,14 @@ enum {
     OPTION(OST_OPTION_LIST, scope, field, name, value, "", 0, 0, help)
 
 const ost_option ost_option_table[] = {
-    TEXT(INPUT, label, "label", "LABEL[,LABEL...]", "The values or segment names that are lumen"),
+    TEXT(INPUT | OST_COMMAND_SEGMENT, label, "label", "LABEL[,LABEL...]",
+         "The values or segment names that are lumen"),
     TEXT(INPUT | OST_COMMAND_SEGMENT, series, "series", "NUMBER[:PHASE]",
          "Which of a DICOM folder's series or phases"),
-    CHOICE(INPUT, units, "units", "auto|mm|cm|m|um", "auto", "The input's unit of length"),
-    CHOICE(INPUT, frame, "frame", "auto|lps|ras", "auto", "With ras, the input's x and y are reversed"),
+    CHOICE(INPUT | OST_COMMAND_SEGMENT, units, "units", "auto|mm|cm|m|um", "auto",
+           "The input's unit of length"),
+    CHOICE(INPUT | OST_COMMAND_SEGMENT, frame, "frame", "auto|lps|ras", "auto",
+           "With ras, the input's x and y are reversed"),
     TEXT(OST_COMMAND_ANGIO, geometry, "geometry", "FILE",
          "A CSV of each view's angles, distances and pixel spacing"),
     TEXT(OST_COMMAND_ANGIO, hints, "hints", "FILE", "Frames, matching places and a physician's readings"),
