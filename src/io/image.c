@@ -83,7 +83,7 @@ static ost_units units_by_spacing(ost_run *run, const ost_affine *map) {
         ost_remark_add(
             run, OST_WARNING, "image_units",
             "The image states no unit and its finest spacing is %.3g, so it was taken to be in %s. "
-            "Give --units if it is not.",
+            "Save it with its unit if it is not.",
             finest,
             units == OST_UNITS_M    ? "m"
             : units == OST_UNITS_CM ? "cm"
@@ -95,9 +95,11 @@ static ost_units units_by_spacing(ost_run *run, const ost_affine *map) {
 static void set_grid(ost_run *run, const ost_volume *volume, ost_image *image) {
     static const double mm_in[] = {
         [OST_UNITS_MM] = 1, [OST_UNITS_CM] = 10, [OST_UNITS_M] = 1000, [OST_UNITS_UM] = 0.001};
-    ost_units units = run->options.units ? run->options.units : volume->units;
+    bool is_the_input =
+        !run->options.ct[0]; // otherwise --units and --frame are the lumen's, given or inferred
+    ost_units units = is_the_input && run->options.units ? run->options.units : volume->units;
     double mm = mm_in[units ? units : units_by_spacing(run, &volume->to_patient)];
-    bool is_mirrored = run->options.frame == OST_FRAME_RAS;
+    bool is_mirrored = is_the_input && run->options.frame == OST_FRAME_RAS;
     *image = (ost_image){.to_patient = volume->to_patient, .has_orientation = volume->has_orientation};
     memcpy(image->size, volume->size, sizeof image->size);
     ost_grid_scale(&image->to_patient, v3(is_mirrored ? -mm : mm, is_mirrored ? -mm : mm, mm));

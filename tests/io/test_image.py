@@ -60,3 +60,10 @@ def test_a_truncated_image_is_refused(image_probe, tmp_path):
     path = save(tmp_path / "a.nii", VALUES.astype(np.int16))
     path.write_bytes(path.read_bytes()[:-2])
     assert "truncated" in image_probe.refusal(path)
+
+
+def test_the_unit_and_frame_of_a_lumen_leave_its_ct_alone(image_probe, tmp_path):
+    files = save(tmp_path / "a.nii", VALUES.astype(np.int16)), tmp_path / "b.nii", tmp_path / "m.nii"
+    options = "units", "cm", "frame", "ras"
+    assert image_probe(*files, *options)["columns"][0][0] == pytest.approx(4)
+    assert image_probe(*files, *options, "ct", files[0]) == image_probe(*files)
