@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -34,6 +35,12 @@ static const char *split_file(const char *path, char *folder, size_t size) {
     return name;
 }
 
+// Under mpirun every rank ends with the same results, and the first speaks for all.
+static bool is_silent(const command *which) {
+    const char *rank = getenv("OMPI_COMM_WORLD_RANK") ? getenv("OMPI_COMM_WORLD_RANK") : getenv("PMI_RANK");
+    return which->id & (OST_COMMAND_BATCH | OST_COMMAND_DATASET) && rank && strcmp(rank, "0") != 0;
+}
+
 static ost_status run(invocation *call, ost_error *error) {
     char named[OST_MAX_TEXT];
     name_folder(call, named, sizeof named);
@@ -49,7 +56,7 @@ static ost_status run(invocation *call, ost_error *error) {
                                           &call->options, &study, error);
     clear_progress();
     status = status == OST_OK ? ost_study_write(study, folder, error) : status;
-    if (status == OST_OK) {
+    if (status == OST_OK && !is_silent(which)) {
         fputs(call->wants_json ? ost_study_json(study) : ost_study_summary(study), stdout);
         fflush(stdout); // so that the warnings come last, where they are seen
         const char *warning;

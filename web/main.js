@@ -1,6 +1,7 @@
 // The viewer of report.html. The figures are put up first, so that they never wait for WebGL.
 import { showAnswer } from "./answer.js";
 import { showRecord } from "./record.js";
+import { showReview } from "./review.js";
 import { showScan } from "./scan.js";
 import { showTables } from "./tables.js";
 import { showTreePanel } from "./tree_panel.js";
@@ -22,6 +23,7 @@ showTables();
 showRecord();
 showVesselPanel();
 showScan();
+showReview();
 performance.mark("figures");
 requestAnimationFrame(() => setTimeout(addTree));
 addEventListener("beforeprint", () => addTree()());

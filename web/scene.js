@@ -175,12 +175,31 @@ export class Scene {
    * @param {number} y
    */
   pick(x, y) {
-    const ray = new THREE.Raycaster();
-    ray.setFromCamera({ x: (2 * x) / this.size.x - 1, y: 1 - (2 * y) / this.size.y }, this.camera);
-    const face = ray.intersectObject(this.vessels)[0]?.face;
+    const face = this.ray(x, y).intersectObject(this.vessels)[0]?.face;
     const vertex = face ? [face.a, face.b, face.c].find((v) => this.wall.points[v] !== NO_POINT) : undefined;
     return vertex === undefined
       ? undefined
       : { point: this.wall.points[vertex], shear: this.wall.shear[vertex] };
+  }
+
+  /**
+   * The place on the wall there, be it on a loose piece. A vessel counts before the aorta in front of it.
+   * @param {number} x
+   * @param {number} y
+   * @returns {Position | undefined}
+   */
+  place(x, y) {
+    const [hit] = [this.vessels, this.others].flatMap((mesh) => this.ray(x, y).intersectObject(mesh));
+    return hit && [hit.point.x, hit.point.y, hit.point.z];
+  }
+
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
+  ray(x, y) {
+    const ray = new THREE.Raycaster();
+    ray.setFromCamera({ x: (2 * x) / this.size.x - 1, y: 1 - (2 * y) / this.size.y }, this.camera);
+    return ray;
   }
 }

@@ -4,6 +4,7 @@ import { FFR_SCALE, SHEAR_SCALE, legend } from "./colours.js";
 import { points, result } from "./data.js";
 import { assign, button, fill, html, part, press, svg } from "./dom.js";
 import { probeMarks, viewMarks } from "./overlay.js";
+import { editMarks, mark } from "./review.js";
 import { Scene } from "./scene.js";
 import { follow, probe } from "./selection.js";
 import { capitalised } from "./values.js";
@@ -59,9 +60,15 @@ function probeOnClick(canvas, scene) {
   let pressed = [0, 0];
   canvas.addEventListener("pointerdown", ({ offsetX, offsetY }) => (pressed = [offsetX, offsetY]));
   canvas.addEventListener("pointerup", ({ offsetX: x, offsetY: y }) => {
-    const hit = Math.hypot(x - pressed[0], y - pressed[1]) < CLICK_SLACK_PX && scene.pick(x, y);
+    if (Math.hypot(x - pressed[0], y - pressed[1]) >= CLICK_SLACK_PX) {
+      return;
+    }
+    const [hit, place] = [scene.pick(x, y), scene.place(x, y)];
     if (hit) {
       probe(hit.point, hit.shear);
+    }
+    if (place) {
+      mark(place, hit?.point);
     }
   });
 }
@@ -99,7 +106,7 @@ function start(canvas) {
     cancelAnimationFrame(frame);
     frame = 0;
     scene.render();
-    fill(fixedLayer, ...viewMarks(scene));
+    fill(fixedLayer, ...viewMarks(scene), ...editMarks(scene));
     fill(probeLayer, ...probeMarks(scene));
     fill(part("angles"), viewName(scene.angles()));
     press(part("views"), viewName(scene.angles()));
@@ -150,6 +157,7 @@ function start(canvas) {
   draw();
   probeOnClick(canvas, scene);
   follow(() => fill(probeLayer, ...probeMarks(scene)));
+  addEventListener("edited", redraw);
   addEventListener("resize", () => canvas.clientWidth && look(scene.angles()));
   return () => {
     drawForPaper(scene);

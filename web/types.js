@@ -82,6 +82,7 @@
  * @property {Stent[]} [stents]
  * @property {{lesion: string | null}[]} [wires]
  * @property {{verdict: string, patients: number, rmse_before: number, rmse_after: number}} [refinement]
+ * @property {{edits: import("./corrections.js").Edit[], verdict?: string}} [corrections]
  * @property {number | null} listed_at_most Set if a list was cut short to fit the page.
  */
 

@@ -204,6 +204,9 @@ typedef struct ost_options {
 
     const ost_array
         *array; // the input of a call that is given no path; it is only read, and only during that call
+    // Review, and batches
+    char corrections[OST_MAX_TEXT]; // path of a corrections file; for a batch, of a folder to take them from
+    char key[OST_MAX_TEXT];         // path of a CSV in which a batch says which input each case is
 } ost_options;
 
 // Sets every option to its default.
@@ -233,6 +236,7 @@ typedef enum ost_command {
     OST_COMMAND_EVALUATE = 128,
     OST_COMMAND_SEGMENT = 256,
     OST_COMMAND_ANGIO = 512,
+    OST_COMMAND_BATCH = 1024,
 } ost_command;
 
 // One option, for help texts and bindings.

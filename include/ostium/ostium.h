@@ -40,6 +40,12 @@ OST_API ost_status ost_study_network(const char *const *paths, int path_count, c
 OST_API ost_status ost_study_dataset(const char *const *paths, int path_count, const char *folder,
                                      const ost_options *options, ost_study **study, ost_error *error);
 
+// Runs `ffr` or `angio` on folders or manifests of cases, each in a child process, and stores them in
+// `folder`. Cases that are there already are kept. It fails only if every case does. ost_study_write to the
+// same folder adds the tables and the index page.
+OST_API ost_status ost_study_batch(const char *const *paths, int path_count, const char *folder,
+                                   const ost_options *options, ost_study **study, ost_error *error);
+
 // Trains a network on one dataset. It keeps a checkpoint in `folder`, and resumes from one that is there.
 OST_API ost_status ost_study_train(const char *const *paths, int path_count, const char *folder,
                                    const ost_options *options, ost_study **study, ost_error *error);

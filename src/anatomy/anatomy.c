@@ -6,6 +6,7 @@
 #include "anatomy/centerline/contacts.h"
 #include "anatomy/centerline/lines.h"
 #include "anatomy/centerline/trace.h"
+#include "anatomy/corrections/edits.h"
 #include "anatomy/doubts.h"
 #include "anatomy/lesions.h"
 #include "anatomy/lumen/mask_wall.h"
@@ -56,6 +57,15 @@ static ost_status find_skeleton(ost_run *run, ost_solid *solid, bool cuts_sheets
     }
 }
 
+// A first tracing tells where the two sides of each gap are, and how they run.
+static ost_status bridge_solid(ost_run *run, ost_arena *arena, ost_solid *solid) {
+    ost_run unheard = {.options = run->options, .arena = arena, .error = run->error};
+    ost_voxel_graph graph;
+    ost_skeleton skeleton = {.arena = arena};
+    OST_TRY(find_skeleton(&unheard, solid, false, &graph, &skeleton));
+    return ost_bridges_build(run, &skeleton, solid);
+}
+
 // The wall is the source's own, unless it has to be made from `solid`.
 static ost_status trace_solid(ost_run *run, const ost_source *source, const ost_positions *ostia,
                               ost_solid *solid, bool needs_wall, ost_anatomy *anatomy) {
@@ -63,6 +73,7 @@ static ost_status trace_solid(ost_run *run, const ost_source *source, const ost_
     ost_voxel_graph graph;
     ost_skeleton skeleton = {.arena = scratch};
     ost_plan plan;
+    OST_TRY(ost_next_edit(run, OST_EDIT_BRIDGE, NULL) ? bridge_solid(run, scratch, solid) : OST_OK);
     OST_TRY(find_skeleton(run, solid, !run->options.ends[0], &graph, &skeleton));
     bool *is_seam = OST_NEW(scratch, bool, graph.count);
     OST_CHECK_MEMORY(scratch, run->error);
@@ -104,13 +115,13 @@ static ost_status from_surface(ost_run *run, const ost_source *source, const ost
            spacing = ost_max(ost_min(TRACING_MM, 4 * volume / area / 7), coarsest);
     ost_solid solid;
     OST_TRY(ost_solid_from_mesh(scratch, surface, spacing, &solid, &overlap, run->error));
-    if (overlap > OVERLAP) {
+    if (overlap > OVERLAP || ost_next_edit(run, OST_EDIT_BRIDGE, NULL)) {
+        const char *why =
+            overlap > OVERLAP ? "Parts of the surface pass through each other" : "A gap is bridged";
         spacing = ost_max(spacing / 3, coarsest / 1.5);
         OST_TRY(ost_solid_from_mesh(scratch, surface, spacing, &solid, &overlap, run->error));
-        ost_remark_add(
-            run, OST_NOTE, "surface_rebuilt",
-            "Parts of the surface pass through each other, so their union was rebuilt from %.2f mm voxels.",
-            spacing);
+        ost_remark_add(run, OST_NOTE, "surface_rebuilt", "%s, so the lumen was rebuilt from %.2f mm voxels.",
+                       why, spacing);
         return trace_solid(run, source, ostia, &solid, true, anatomy);
     }
     anatomy->wall = *surface;
@@ -134,6 +145,7 @@ static ost_status from_lines(ost_run *run, const ost_source *source, const ost_p
     if (source->kind == OST_SOURCE_LINES) {
         OST_TRY(ost_lines_mend_ends(run, &skeleton, source->lines.is_inscribed));
     }
+    OST_TRY(ost_bridges_build(run, &skeleton, NULL));
     OST_TRY(ost_plan_make(run, &skeleton, ostia, &plan));
     OST_TRY(ost_tree_assemble(run, &skeleton, &plan, NULL, (ost_grain){0}, &anatomy->tree));
     anatomy->has_aorta = skeleton.has_aorta;

@@ -1,5 +1,7 @@
 #include "anatomy/lesions.h"
 
+#include "anatomy/corrections/edits.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -12,6 +14,16 @@
 
 static double length_between(const ost_tree *tree, int first, int last) {
     return tree->points[last].distance_mm - tree->points[first].distance_mm;
+}
+
+int ost_minimal_lumen(const ost_tree *tree, int first, int last, int worst) {
+    const ost_point *points = tree->points;
+    int throat = worst;
+    for (int p = first; p <= last; p++) {
+        bool is_narrowed = ost_point_stenosis(&points[p]) > 0.9 * ost_point_stenosis(&points[worst]);
+        throat = is_narrowed && points[p].area_mm2 < points[throat].area_mm2 ? p : throat;
+    }
+    return throat;
 }
 
 // Adds the lesions in a narrowed stretch. Two throats are separate lesions if the lumen between them
@@ -40,13 +52,7 @@ static void add_lesions(ost_arena *arena, ost_tree *tree, int first, int last) {
     if (edge[0] > first) {
         add_lesions(arena, tree, first, edge[0] - 1);
     }
-    // The throat is the minimal lumen, which in a long taper is not where most is lost.
-    for (int p = edge[0]; p <= edge[1]; p++) {
-        throat =
-            points[p].area_mm2 < points[throat].area_mm2 && ost_point_stenosis(&points[p]) > 0.9 * stenosis
-                ? p
-                : throat;
-    }
+    throat = ost_minimal_lumen(tree, edge[0], edge[1], throat);
     const ost_vessel *vessel = &tree->vessels[points[throat].vessel];
     ost_lesion lesion = {.vessel = points[throat].vessel,
                          .first = ost_max_int(edge[0], vessel->first),
@@ -173,6 +179,7 @@ ost_status ost_lesions_find(ost_run *run, ost_tree *tree) {
         }
     }
     OST_CHECK_MEMORY(run->arena, run->error);
+    OST_TRY(ost_lesions_correct(run, tree));
     ost_lesions_describe(tree);
     return OST_OK;
 }

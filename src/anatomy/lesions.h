@@ -13,6 +13,9 @@ ost_status ost_lesions_find(ost_run *run, ost_tree *tree);
 // Completes lesions that have their vessel, first, throat, last and reference diameter.
 void ost_lesions_describe(ost_tree *tree);
 
+// A lesion's throat: its minimal lumen, which in a long taper is not `worst`, where most is lost.
+int ost_minimal_lumen(const ost_tree *tree, int first, int last, int worst);
+
 // The share of the reference diameter that is lost, from 0 to 1 in a narrowing.
 static inline double ost_point_stenosis(const ost_point *point) {
     return 1 - ost_point_diameter(point) / point->reference_diameter_mm;

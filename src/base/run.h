@@ -21,6 +21,8 @@ typedef struct ost_run {
     ost_error *error;
     int remark_count;
     ost_remark *remarks; // [remark_count]
+
+    const struct ost_corrections *corrections; // a reviewer's, or NULL
 } ost_run;
 
 __attribute__((format(printf, 4, 5))) void ost_remark_add(ost_run *run, ost_severity severity,

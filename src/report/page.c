@@ -26,7 +26,7 @@ static const char head[] =
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; script-src 'unsafe-inline'; "
     "style-src 'unsafe-inline'; img-src data:\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<link rel=\"icon\" href=\"data:,\">\n<title>Coronary FFR report</title>\n<style>";
+    "<link rel=\"icon\" href=\"data:,\">\n";
 
 // The points that the page holds.
 typedef struct sampling {
@@ -52,7 +52,7 @@ static void put_array(ost_output *output, const char *name, const void *values, 
 }
 
 // With no '<' in it, no text can end its element or open a comment.
-static ost_status put_json(ost_output *output, const char *name, const json_t *value, ost_error *error) {
+ost_status ost_page_put_json(ost_output *output, const char *name, const json_t *value, ost_error *error) {
     char *text = value ? json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(12)) : NULL;
     if (!text) {
         return ost_out_of_memory(error);
@@ -147,7 +147,7 @@ static ost_status put_waves(ost_output *output, const ost_findings *findings, co
     put_array(output, "wave_pressure_mmhg", waves.pressure_mmhg, size);
     put_array(output, "wave_flow_ml_s", waves.flow_ml_s, size);
     put_array(output, "wave_resting_flow_ml_s", waves.resting_flow_ml_s, waves.resting_flow_ml_s ? size : 0);
-    return put_json(output, "waves", plan, error);
+    return ost_page_put_json(output, "waves", plan, error);
 }
 
 // Wall shear stress lies on the clipped surface that the 3D model solved in, so that is the one to show.
@@ -180,22 +180,31 @@ static ost_status put_data(ost_output *output, const ost_findings *findings, jso
     OST_SCRATCH(scratch);
     sampling sample;
     cap_lists(result);
-    OST_TRY(put_json(output, "result", result, error));
+    OST_TRY(ost_page_put_json(output, "result", result, error));
     OST_TRY(sample_points(scratch, &findings->anatomy.tree, &sample, error));
     OST_TRY(put_points(output, findings, &sample, error));
     OST_TRY(put_waves(output, findings, &sample, error));
     json_auto_t *scan = NULL;
     OST_TRY(ost_page_scan_make(findings, MAX_LISTED, &scan, error));
-    OST_TRY(put_json(output, "scan", scan, error));
+    OST_TRY(ost_page_put_json(output, "scan", scan, error));
     return put_wall(output, findings, &sample, error);
+}
+
+ost_status ost_page_begin(ost_output *output, const char *path, const char *title, const char *body,
+                          ost_error *error) {
+    OST_TRY(ost_output_open(output, path, error));
+    ost_output_print(output, "%s<title>%s</title>\n<style>%s</style>\n%s", head, title, ost_page_style, body);
+    return OST_OK;
+}
+
+ost_status ost_page_end(ost_output *output, ost_status status, const char *script, ost_error *error) {
+    ost_output_print(output, "<script>%s</script>\n</html>\n", script);
+    ost_status closed = ost_output_close(output, error);
+    return status == OST_OK ? closed : status;
 }
 
 ost_status ost_page_write(const ost_findings *findings, json_t *result, const char *path, ost_error *error) {
     ost_output output;
-    OST_TRY(ost_output_open(&output, path, error));
-    ost_output_print(&output, "%s%s</style>\n%s", head, ost_page_style, ost_page_body);
-    ost_status status = put_data(&output, findings, result, error);
-    ost_output_print(&output, "<script>%s</script>\n</html>\n", ost_page_script);
-    ost_status closed = ost_output_close(&output, error);
-    return status == OST_OK ? closed : status;
+    OST_TRY(ost_page_begin(&output, path, "Coronary FFR report", ost_page_body, error));
+    return ost_page_end(&output, put_data(&output, findings, result, error), ost_page_script, error);
 }

@@ -3,5 +3,6 @@
 #define OST_REPORT_PAGE_ASSETS_H
 
 extern const char ost_page_style[], ost_page_body[], ost_page_script[];
+extern const char ost_cohort_body[], ost_cohort_script[];
 
 #endif

@@ -4,10 +4,13 @@
 #include "io/input.h"
 #include "io/table.h"
 #include "io/text.h"
+#include "stats/cohort/cells.h"
+#include "study/shared_folder.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { LONGEST_NAME = 120 };
 
@@ -22,6 +25,56 @@ ost_status ost_case_options(const ost_case *one, ost_options *options, ost_error
     return OST_OK;
 }
 
+bool ost_option_names_file(const ost_option_info *option) {
+    return ost_is_listed("FILE\nIMAGE\nMODEL\nTABLE", option->value);
+}
+
+bool ost_is_passed_over(const char *path, bool is_folder) {
+    char mark[OST_MAX_TEXT];
+    snprintf(mark, sizeof mark, "%s/" OST_LOCK_NAME, path);
+    return basename(path)[0] == '.' || (is_folder && access(mark, F_OK) == 0);
+}
+
+// Only where the text stands as a whole path, or as a path's start: a folder may be called "1" or "a".
+static void replace(ost_error *error, const char *path, size_t length, const char *words) {
+    const ost_error before = *error;
+    char *out = error->message, *const end = out + sizeof error->message - 1;
+    for (const char *in = before.message; *in && out < end;) {
+        if (length > 0 && (in == before.message || in[-1] == ' ') && strncmp(in, path, length) == 0 &&
+            (path[length - 1] == '/' ||
+             strchr(memchr(path, '/', length) || length > 4 ? " /:;,." : "/:", in[length]))) {
+            out = stpncpy(out, words, (size_t)(end - out));
+            in += length;
+        } else {
+            *out++ = *in++;
+        }
+    }
+    *out = '\0';
+}
+
+void ost_case_scrub(const ost_case *one, const char *folder, ost_error *error) {
+    if (!one->hides_paths) {
+        return;
+    }
+    replace(error, folder, folder ? strlen(folder) : 0, "its folder");
+    for (int s = 0; s < one->setting_count; s++) {
+        const ost_case_setting *setting = &one->settings[s];
+        char words[OST_MAX_NAME];
+        snprintf(words, sizeof words, "its --%s", setting->name);
+        replace(error, setting->value, setting->is_path ? strlen(setting->value) : 0, words);
+    }
+    replace(error, one->corrections_path, one->corrections_path ? strlen(one->corrections_path) : 0,
+            "that file");
+    for (int step = 0; step < 2 * OST_CASE_FILES; step++) { // then the folders, for a header's data file
+        const char *path = one->paths[step % OST_CASE_FILES];
+        if (path && step < OST_CASE_FILES) {
+            replace(error, path, strlen(path) - ost_has_suffix(path, "/"), step ? "its image" : "the input");
+        } else if (path) {
+            replace(error, path, (size_t)(basename(path) - path), "");
+        }
+    }
+}
+
 static bool is_centerline_table(const char *path) {
     static const char *const columns[] = {"parent", "x_mm", NULL};
     OST_SCRATCH(scratch);
@@ -32,19 +85,23 @@ static bool is_centerline_table(const char *path) {
 static ost_status add_path(ost_run *run, const char *path, ost_command command, ost_cases *cases) {
     struct stat facts;
     if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
-        return ost_cases_in_folder(run, path, cases);
+        return ost_cases_in_folder(run, path, command, cases);
     }
     if (ost_has_suffix(path, ".xlsx") || ost_has_suffix(path, ".xls")) {
         return ost_bad_file(run->error, path, "a workbook is not read; save the manifest as \"CSV UTF-8\"");
     }
     ost_input_kind kind;
-    OST_TRY(ost_input_kind_of(path, &kind, run->error));
-    if (kind == OST_INPUT_TABLE && !is_centerline_table(path)) {
+    ost_status status = ost_input_kind_of(path, &kind, run->error);
+    OST_TRY(access(path, F_OK) == 0 && ost_has_case_suffix(path) ? OST_OK : status); // it then fails alone
+    if (status == OST_OK && kind == OST_INPUT_TABLE && !is_centerline_table(path)) {
         return ost_cases_in_manifest(run, path, command, cases);
     }
     ost_case_file role;
-    OST_APPEND(run->arena, cases->at, cases->count,
-               (ost_case){ost_case_key(run->arena, path, &role), .paths = {path}});
+    ost_case one = {ost_case_key(run->arena, path, &role), .paths = {path}};
+    if (command == OST_COMMAND_BATCH) {
+        ost_case_identify(run->arena, &one);
+    }
+    OST_APPEND(run->arena, cases->at, cases->count, one);
     return OST_OK;
 }
 
@@ -128,6 +185,9 @@ ost_status ost_cases_list(ost_run *run, const char *const *paths, int path_count
                 "it holds no case; name masks like 7.label.nii.gz or 7/mask.nrrd, or list them in "
                 "a manifest's column \"mask\"");
         }
+    }
+    for (int c = 0; c < cases->count; c++) {
+        cases->at[c].hides_paths = command == OST_COMMAND_BATCH;
     }
     return name_cases(run, cases);
 }

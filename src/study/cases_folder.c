@@ -7,8 +7,9 @@
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { DEEPEST = 5, NO_ROLE = OST_CASE_FILES };
+enum { DEEPEST = 8, NO_ROLE = OST_CASE_FILES };
 
 #define SEPARATORS "._- "
 
@@ -69,12 +70,17 @@ const char *ost_case_key(ost_arena *arena, const char *path, ost_case_file *role
     return key;
 }
 
+static const char *const volumes[] = {".nii",  ".nii.gz", ".hdr", ".hdr.gz", ".nrrd",
+                                      ".nhdr", ".mha",    ".mhd", NULL};
+static const char *const surfaces[] = {".stl", ".vtp", ".vtk", ".vtu", NULL};
+
+bool ost_has_case_suffix(const char *path) {
+    return has_any_suffix(path, volumes) || has_any_suffix(path, surfaces);
+}
+
 static void add_file(ost_arena *arena, const char *path, size_t root_length, found_file **files, int *count) {
-    static const char *const volumes[] = {".nii",  ".nii.gz", ".hdr", ".hdr.gz", ".nrrd",
-                                          ".nhdr", ".mha",    ".mhd", NULL};
-    static const char *const surfaces[] = {".stl", ".vtp", ".vtk", ".vtu", NULL};
     found_file file = {.is_volume = has_any_suffix(path, volumes)};
-    if (file.is_volume || has_any_suffix(path, surfaces)) {
+    if (ost_has_case_suffix(path)) {
         file.path = ost_arena_format(arena, "%s", path);
         file.key = ost_case_key(arena, path + root_length, &file.role);
         if (!file.is_volume && file.role != OST_CASE_PRESSURES) {
@@ -84,18 +90,29 @@ static void add_file(ost_arena *arena, const char *path, size_t root_length, fou
     }
 }
 
-static ost_status walk(ost_run *run, const char *folder, found_file **files, int *count) {
+// What `ostium ffr` wrote holds surfaces and masks, which are no cases of a batch.
+static bool holds_result(const char *folder) {
+    char path[OST_MAX_TEXT];
+    snprintf(path, sizeof path, "%s/result.json", folder);
+    bool has_result = access(path, F_OK) == 0;
+    snprintf(path, sizeof path, "%s/points.csv", folder);
+    return has_result && access(path, F_OK) == 0;
+}
+
+static ost_status walk(ost_run *run, const char *folder, bool is_batch, found_file **files, int *count) {
     FTS *tree = fts_open((char *[]){(char *)folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!tree) {
         return ost_file_error(run->error, "list", folder, errno);
     }
     for (FTSENT *entry; (entry = fts_read(tree));) {
-        bool is_hidden = entry->fts_level > 0 && entry->fts_name[0] == '.';
-        if (entry->fts_info == FTS_D && (is_hidden || entry->fts_level == DEEPEST)) {
+        bool is_hidden =
+            entry->fts_level > 0 && ost_is_passed_over(entry->fts_path, entry->fts_info == FTS_D);
+        if (entry->fts_info == FTS_D &&
+            (is_hidden || entry->fts_level == DEEPEST || (is_batch && holds_result(entry->fts_path)))) {
             fts_set(tree, entry, FTS_SKIP);
         } else if (entry->fts_info == FTS_DNR) {
             ost_remark_add(run, OST_WARNING, "files_ignored", "The folder %s could not be read.",
-                           entry->fts_path);
+                           is_batch ? "of some cases" : entry->fts_path);
         } else if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE) && !is_hidden) {
             add_file(run->arena, entry->fts_path, strlen(folder), files, count);
         }
@@ -115,7 +132,7 @@ static int by_key(const void *a, const void *b) {
 
 // Files with one key, by role. One whose name tells none takes the role that is missing.
 static ost_case pair_files(ost_arena *arena, const found_file *files, int count, bool has_named_masks,
-                           bool has_volumes) {
+                           bool has_volumes, bool is_batch) {
     ost_case one = {0};
     for (const found_file *file = files; file < files + count; file++) {
         ost_case_file role = file->role;
@@ -126,18 +143,24 @@ static ost_case pair_files(ost_arena *arena, const found_file *files, int count,
             role = has_named_masks && !one.paths[OST_CASE_IMAGE] ? OST_CASE_IMAGE : OST_CASE_ANATOMY;
         }
         if (one.paths[role]) {
-            one.problem = ost_arena_format(arena, "both %s and %s fit it; choose in a manifest",
-                                           one.paths[role], file->path);
+            one.problem = is_batch ? "several files fit it; choose in a manifest"
+                                   : ost_arena_format(arena, "both %s and %s fit it; choose in a manifest",
+                                                      one.paths[role], file->path);
         }
         one.paths[role] = file->path;
+    }
+    if (is_batch) { // a scan alone is a case, and a mask is taken as it was drawn
+        const char *mask = one.paths[OST_CASE_ANATOMY], *image = one.paths[OST_CASE_IMAGE];
+        return (ost_case){
+            .paths = {mask ? mask : image}, .problem = one.problem, .has_unused_image = mask && image};
     }
     return one;
 }
 
-ost_status ost_cases_in_folder(ost_run *run, const char *folder, ost_cases *cases) {
+static ost_status add_files(ost_run *run, const char *folder, bool is_batch, ost_cases *cases) {
     found_file *files = NULL;
     int count = 0, ignored = 0;
-    OST_TRY(walk(run, folder, &files, &count));
+    OST_TRY(walk(run, folder, is_batch, &files, &count));
     if (count == 0) {
         return OST_OK;
     }
@@ -152,7 +175,8 @@ ost_status ost_cases_in_folder(ost_run *run, const char *folder, ost_cases *case
         while (end < count && strcmp(files[end].key, files[first].key) == 0) {
             end++;
         }
-        ost_case one = pair_files(run->arena, files + first, end - first, has_named_masks, has_volumes);
+        ost_case one =
+            pair_files(run->arena, files + first, end - first, has_named_masks, has_volumes, is_batch);
         if (one.paths[OST_CASE_ANATOMY]) {
             one.name = ost_arena_format(run->arena, "%s/%s", folder, files[first].key);
             for (char *last = one.name ? strchr(one.name, 0) - 1 : NULL; last > one.name && *last == '/';
@@ -160,15 +184,27 @@ ost_status ost_cases_in_folder(ost_run *run, const char *folder, ost_cases *case
                 *last = '\0';
             }
             OST_APPEND(run->arena, cases->at, cases->count, one);
-        } else if (one.paths[OST_CASE_IMAGE] || one.paths[OST_CASE_PRESSURES]) {
+        } else if (is_batch || one.paths[OST_CASE_IMAGE] || one.paths[OST_CASE_PRESSURES]) {
             example = ignored++ ? example : files[first].path;
         }
     }
-    if (ignored) {
+    if (ignored && is_batch) {
+        ost_remark_add(run, OST_NOTE, "surfaces_ignored",
+                       "Surfaces and fields among the volumes, which were not taken as cases: %d. A manifest "
+                       "can list them.",
+                       ignored);
+    } else if (ignored) {
         ost_remark_add(
             run, OST_WARNING, "files_ignored",
             "Images or pressures that match no mask were left out: %d, such as %s. Pair them in a manifest.",
             ignored, example);
     }
     return OST_OK;
+}
+
+ost_status ost_cases_in_folder(ost_run *run, const char *folder, ost_command command, ost_cases *cases) {
+    const int first = cases->count;
+    OST_TRY(add_files(run, folder, command == OST_COMMAND_BATCH, cases));
+    OST_CHECK_MEMORY(run->arena, run->error);
+    return command == OST_COMMAND_BATCH ? ost_cases_add_dicom(run, folder, first, cases) : OST_OK;
 }

@@ -187,7 +187,7 @@ static ost_status describe(ost_study *study, const ost_cases *cases, const ost_c
 }
 
 static ost_status run_dataset(ost_study *study) {
-    static const ost_case_job job = {OST_COMMAND_DATASET, OST_DATASET_VERSION, make_case};
+    static const ost_case_job job = {OST_COMMAND_DATASET, OST_DATASET_VERSION, make_case, false};
     ost_run *run = &study->run;
     if (!study->output) {
         return ost_fail(run->error, OST_BAD_OPTION, "a dataset needs a folder to be stored in");
@@ -199,9 +199,10 @@ static ost_status run_dataset(ost_study *study) {
     ost_case_state *states = OST_NEW(run->arena, ost_case_state, cases.count);
     ost_split *splits = OST_NEW(run->arena, ost_split, cases.count);
     OST_CHECK_MEMORY(run->arena, run->error);
+    study->shared_folder = folder;
     json_auto_t *earlier = NULL;
     OST_TRY(access(index, F_OK) == 0 ? ost_dataset_index_read(index, &earlier, run->error) : OST_OK);
-    OST_TRY(ost_cases_fingerprint(run, &cases, &job, states));
+    OST_TRY(ost_cases_fingerprint(run, &cases, &job, folder, states));
     OST_TRY(ost_cases_split(run, &cases, states, splits));
     ost_status status = ost_cases_run(run, &cases, &job, folder, states);
     status = status == OST_OK ? describe(study, &cases, states, splits) : status;

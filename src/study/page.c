@@ -29,6 +29,12 @@ static void reword(json_t *remarks) {
     }
 }
 
+json_t *ost_study_page_warnings(const ost_study *study) {
+    json_t *warnings = json_deep_copy(json_object_get(study->result, "warnings"));
+    reword(warnings);
+    return warnings;
+}
+
 // Of free text, only whether it was given.
 static json_t *describe_settings(const json_t *settings) {
     json_t *list = json_array();
@@ -59,6 +65,7 @@ ost_status ost_study_page_write(const void *subject, const char *path, ost_error
         json_object_del(input, "file");
     }
     json_object_del(result, "faces");
+    json_object_del(json_object_get(result, "corrections"), "reason");
     reword(json_object_get(result, "warnings"));
     reword(json_object_get(result, "notes"));
     return ost_page_write(&study->findings, result, path, error);

@@ -3,6 +3,7 @@
 
 #include "anatomy/stent.h"
 #include "flow/ends.h"
+#include "study/corrected.h"
 #include "study/lesion_rows.h"
 #include "study/page.h"
 #include "study/scan.h"
@@ -66,6 +67,7 @@ static const ost_tree_names result_names = {"surface.vtp", "points.csv", "tree.v
 ost_status ost_study_finish_ffr(ost_study *study) {
     ost_findings *findings = &study->findings;
     OST_TRY(treat(study));
+    OST_TRY(ost_study_correct_wires(study));
     OST_TRY(ost_study_place_wires(study));
     OST_TRY(ost_run_progress(&study->run, "flow", 0));
     OST_TRY(ost_study_solve(study));

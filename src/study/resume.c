@@ -1,241 +1,231 @@
+// Hands the cases to workers, as many at a time as there are cores and as the memory holds.
 #include "study/resume.h"
 
 #include "io/file.h"
-#include "io/input.h"
 #include "report/findings.h"
+#include "study/case_record.h"
+#include "study/launch.h"
 #include "study/option_table.h"
+#include "study/shared_folder.h"
+#include "study/worker.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <isa-l/crc64.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <poll.h>
 #include <unistd.h>
 
-enum { MOST_RECORD_BYTES = 16 << 20 };
+// Generous guesses at a case's memory. One that runs out is tried again alone.
+#define MASK_BYTES 0.15e9
+#define SCAN_BYTES 1.3e9
+#define THREE_D_BYTES 0.8e9
+#define FINE_THREE_D_BYTES 4e9
+#define LARGEST_MASK_BYTES 16e6 // on disk; a larger input may be a scan
 
-const char *ost_fingerprint_of(ost_arena *arena, const json_t *value) {
-    char *text = json_dumps(value, JSON_SORT_KEYS | JSON_COMPACT | JSON_ENCODE_ANY);
-    const char *fingerprint = text ? ost_arena_format(arena, "crc64-xz:%016" PRIx64,
-                                                      crc64_ecma_refl(0, (unsigned char *)text, strlen(text)))
-                                   : NULL;
-    free(text);
-    return fingerprint;
-}
+enum { PATIENCE_MS = 100, MOST_WORKERS = 400 }; // each keeps two files open, of a usual 1,024
 
-// An earlier result is a folder, of which two files count.
-static ost_status checksum_of(ost_arena *arena, const char *path, const char **checksum, ost_error *error) {
-    const char *parts[] = {ost_arena_format(arena, "%s/result.json", path),
-                           ost_arena_format(arena, "%s/points.csv", path)};
-    OST_CHECK_MEMORY(arena, error);
-    if (access(parts[0], F_OK) != 0) {
-        return ost_input_checksum(arena, path, checksum, error);
-    }
-    OST_TRY(ost_input_checksum(arena, parts[0], &parts[0], error));
-    OST_TRY(ost_input_checksum(arena, parts[1], &parts[1], error));
-    *checksum = ost_arena_format(arena, "%s+%s", parts[0], parts[1]);
-    OST_CHECK_MEMORY(arena, error);
-    return OST_OK;
-}
+typedef struct crew crew;
 
-// Defaults are left out, so that a later version's new options redo nothing; files count by their contents.
-static ost_status add_settings(ost_arena *arena, const ost_options *options, ost_command command,
-                               json_t *facts, ost_error *error) {
-    ost_options usual;
-    ost_options_init(&usual);
-    json_auto_t *given = ost_options_json(options, command), *defaults = ost_options_json(&usual, command);
-    for (const ost_option *option = ost_option_table; option < ost_option_table + ost_option_count;
-         option++) {
-        const char *key = option->info.key, *checksum;
-        json_t *value = json_object_get(given, key);
-        bool is_neutral = strcmp(key, "threads") == 0 || strcmp(key, "device") == 0 ||
-                          strcmp(key, "seed") == 0 || strcmp(key, "split") == 0;
-        if (!value || is_neutral || json_equal(value, json_object_get(defaults, key))) {
-            continue;
-        }
-        if (strcmp(option->info.value, "FILE") == 0) {
-            OST_TRY(ost_input_checksum(arena, (const char *)options + option->offset, &checksum, error));
-            json_object_set_new(facts, key, json_string(checksum));
-        } else {
-            json_object_set(facts, key, value);
-        }
-    }
-    return OST_OK;
-}
-
-static ost_status fingerprint_case(const ost_run *run, const ost_case *one, const ost_case_job *job,
-                                   ost_case_state *state, ost_error *error) {
-    if (one->problem) {
-        return ost_fail(error, OST_BAD_INPUT, "%s", one->problem);
-    }
-    ost_options options = run->options;
-    OST_TRY(ost_case_options(one, &options, error));
-    for (int f = 0; f < OST_CASE_FILES; f++) {
-        OST_TRY(one->paths[f] ? checksum_of(run->arena, one->paths[f], &state->checksums[f], error) : OST_OK);
-    }
-    json_auto_t *facts = json_pack("{si s[ss?s?]}", "stored_version", job->version, "files",
-                                   state->checksums[0], state->checksums[1], state->checksums[2]);
-    OST_TRY(add_settings(run->arena, &options, job->command, facts, error));
-    state->fingerprint = ost_fingerprint_of(run->arena, facts);
-    return state->fingerprint ? OST_OK : ost_out_of_memory(error);
-}
-
-ost_status ost_cases_fingerprint(ost_run *run, const ost_cases *cases, const ost_case_job *job,
-                                 ost_case_state *states) {
-    for (int c = 0; c < cases->count; c++) {
-        ost_error cause;
-        OST_TRY(ost_run_progress(run, "checking the inputs", (double)c / cases->count));
-        if (fingerprint_case(run, &cases->at[c], job, &states[c], &cause) != OST_OK) {
-            states[c].failure = ost_arena_format(run->arena, "%s", cause.message);
-        }
-        OST_CHECK_MEMORY(run->arena, run->error);
-    }
-    return OST_OK;
-}
-
-// One case's turn.
+// One case's turn with a worker.
 typedef struct turn {
-    const ost_run *run;
-    const ost_case_job *job;
-    const ost_case *one;
-    ost_case_state *state;
-    const char *folder, *record_path, *draft_path;
-    int number, count;
+    const crew *crew;
+    int index, lock;
+    const char *folder;
+    double bytes, start_s;
+    ost_worker worker;
 } turn;
 
-static bool relay_progress(void *user, const char *stage, double fraction) {
-    const turn *t = user;
-    char text[OST_MAX_NAME];
-    snprintf(text, sizeof text, "case %d of %d, %s", t->number, t->count, stage);
-    return ost_run_progress(t->run, text, fraction) == OST_OK;
+struct crew {
+    ost_run *run;
+    const ost_cases *cases;
+    const ost_case_job *job;
+    ost_case_state *states;
+    const char **folders; // [cases->count]
+    ost_launch launch;
+    double start_s, used_bytes;
+    int *queue, head, waiting; // a ring of [cases->count]
+    bool *goes_alone;          // [cases->count]
+    turn turns[MOST_WORKERS];
+    int busy;
+};
+
+static void enqueue(crew *c, int index) {
+    c->queue[(c->head + c->waiting++) % c->cases->count] = index;
 }
 
-// The files reach the disk before the record that vouches for them, in case the power fails.
-static json_t *settle_files(DIR *folder) {
-    json_t *sizes = json_object();
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        struct stat facts;
-        int file = entry->d_name[0] == '.'
-                       ? -1
-                       : openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        if (file >= 0 && fstat(file, &facts) == 0 && S_ISREG(facts.st_mode)) {
-            fsync(file);
-            json_object_set_new(sizes, entry->d_name, json_integer(facts.st_size));
-        }
-        if (file >= 0) {
-            close(file);
-        }
+static double bytes_for(const crew *c, int index) {
+    const ost_case *one = &c->cases->at[index];
+    ost_options options = c->run->options;
+    ost_case_options(one, &options, NULL);
+    if (c->goes_alone[index] || options.device != OST_DEVICE_CPU) {
+        return c->launch.memory_bytes;
     }
-    return sizes;
+    const char *anatomy = one->paths[OST_CASE_ANATOMY];
+    const bool has_scan = c->states[index].input_bytes > LARGEST_MASK_BYTES || one->paths[OST_CASE_IMAGE] ||
+                          *options.ct || ost_has_suffix(anatomy, "hdr") || ost_has_suffix(anatomy, ".mhd");
+    const bool is_three_d = c->job->command == OST_COMMAND_DATASET ? !one->paths[OST_CASE_PRESSURES]
+                                                                   : options.model == OST_MODEL_3D;
+    const double grid = options.accuracy == OST_ACCURACY_FINE ? FINE_THREE_D_BYTES : THREE_D_BYTES;
+    return ost_min((has_scan ? SCAN_BYTES : MASK_BYTES) + (is_three_d ? grid : 0), c->launch.memory_bytes);
 }
 
-static ost_status commit(const turn *t, DIR *folder, json_t *record, ost_error *error) {
-    json_object_set_new(record, "file_sizes", settle_files(folder));
-    if (json_dump_file(record, t->draft_path, JSON_INDENT(2)) != 0 ||
-        rename(t->draft_path, t->record_path) != 0) {
-        return ost_file_error(error, "write", t->record_path, errno);
-    }
-    return OST_OK;
+static json_t *new_record(const turn *t) {
+    return json_pack("{si ss}", "format_version", t->crew->job->version, "fingerprint",
+                     t->crew->states[t->index].fingerprint);
 }
 
-static ost_status work_on(turn *t, DIR *folder, ost_error *error) {
+// In the worker, which may use its parent's memory as its own.
+static ost_status work_on(const void *context, ost_error *error) {
     OST_SCRATCH(scratch);
-    ost_run own = {.options = t->run->options, .arena = scratch, .error = error};
-    own.options.progress = relay_progress;
-    own.options.progress_user = t;
-    json_auto_t *record =
-        json_pack("{si ss}", "format_version", t->job->version, "fingerprint", t->state->fingerprint);
-    OST_TRY(record ? ost_case_options(t->one, &own.options, error) : ost_out_of_memory(error));
-    OST_TRY(ost_run_progress(&own, "anatomy", 0));
-    if (unlink(t->record_path) != 0 && errno != ENOENT) {
-        return ost_file_error(error, "replace", t->record_path, errno);
-    }
-    OST_TRY(t->job->work(&own, t->one, t->state, t->folder, record));
-    ost_remarks_json(&own, record);
-    json_object_set_new(record, "settings", ost_options_json(&own.options, t->job->command));
-    OST_TRY(commit(t, folder, record, error));
-    t->state->record = json_incref(record);
-    return OST_OK;
+    const turn *t = context;
+    const crew *c = t->crew;
+    ost_run own = {.options = c->run->options, .arena = scratch, .error = error};
+    own.options.progress = NULL;
+    own.options.threads = 0; // its share, which then leaves no trace in the results
+    json_auto_t *record = new_record(t);
+    OST_TRY(record ? ost_case_options(&c->cases->at[t->index], &own.options, error)
+                   : ost_out_of_memory(error));
+    OST_TRY(ost_case_record_clear(t->folder, error));
+    OST_TRY(c->job->work(&own, &c->cases->at[t->index], &c->states[t->index], t->folder, record));
+    json_auto_t *usual = json_pack("{so}", "settings", ost_options_json(&own.options, c->job->command));
+    ost_remarks_json(&own, usual);
+    json_object_update_missing(record, usual);
+    return ost_case_record_commit(t->folder, t->start_s, record, error);
 }
 
-// A record is kept only while the files that it lists are there, with their sizes.
-static bool take_record(const turn *t, DIR *folder) {
-    json_auto_t *record = NULL;
-    if (ost_json_read(t->record_path, MOST_RECORD_BYTES, &record, NULL) != OST_OK) {
-        return false;
+// Leaves the case done, failed, with a worker, or at the back of the queue if another process has it.
+static ost_status offer(crew *c, int index, double bytes, ost_error *error) {
+    turn t = {c, index, .folder = c->folders[index], .bytes = bytes};
+    OST_TRY(ost_lock_open(t.folder, &t.lock, error));
+    ost_status status = OST_OK;
+    if (ost_lock_take(t.lock, false) == OST_HELD_BY_ANOTHER) {
+        enqueue(c, index);
+    } else if (ost_case_record_take(c->run->arena, t.folder, c->start_s, &c->states[index])) {
+        c->states[index].was_kept = true;
+    } else {
+        // Cores that too few cases or too little memory would leave idle go to the cases' own threads.
+        const int share = (c->waiting + c->launch.size - 1) / c->launch.size + c->busy + 1;
+        const int abreast =
+            (int)ost_clamp(c->launch.memory_bytes / bytes, 1, ost_min_int(share, c->launch.cores));
+        t.start_s = ost_lock_time(t.lock);
+        status =
+            ost_worker_start(&(ost_task){work_on, &t, c->launch.cores / abreast, t.lock}, &t.worker, error);
+        if (status == OST_OK) {
+            c->turns[c->busy++] = t;
+            c->used_bytes += bytes;
+            return OST_OK;
+        }
     }
-    const char *fingerprint = json_string_value(json_object_get(record, "fingerprint")), *name;
-    bool is_whole = fingerprint && strcmp(fingerprint, t->state->fingerprint) == 0;
-    json_t *size;
-    json_object_foreach(json_object_get(record, "file_sizes"), name, size) {
-        struct stat facts;
-        is_whole &= fstatat(dirfd(folder), name, &facts, 0) == 0 && facts.st_size == json_integer_value(size);
+    close(t.lock);
+    return status;
+}
+
+static void start_turns(crew *c) {
+    for (int offers = c->waiting; offers > 0 && c->busy < ost_min_int(c->launch.cores, MOST_WORKERS);
+         offers--) {
+        const int index = c->queue[c->head];
+        const double bytes = bytes_for(c, index);
+        if (c->busy > 0 && c->used_bytes + bytes > c->launch.memory_bytes) {
+            return;
+        }
+        c->head = (c->head + 1) % c->cases->count;
+        c->waiting--;
+        ost_error cause;
+        if (offer(c, index, bytes, &cause) != OST_OK) {
+            c->states[index].failure = ost_arena_format(c->run->arena, "%s", cause.message);
+        }
     }
-    t->state->record = is_whole ? json_incref(record) : NULL;
-    return t->state->was_kept = is_whole;
+}
+
+static void end_turn(crew *c, int place) {
+    const turn t = c->turns[place];
+    ost_case_state *state = &c->states[t.index];
+    ost_error cause;
+    const ost_status status = ost_worker_finish(&t.worker, &cause);
+    c->turns[place] = c->turns[--c->busy];
+    c->used_bytes = c->busy ? c->used_bytes - t.bytes : 0;
+    if (status == OST_OUT_OF_MEMORY && !c->goes_alone[t.index]) {
+        c->goes_alone[t.index] = true;
+        enqueue(c, t.index);
+    } else if (status != OST_OK) { // on record, so that other processes do not each try it
+        json_auto_t *record = new_record(&t);
+        ost_case_scrub(&c->cases->at[t.index], t.folder, &cause);
+        ost_case_record_fail(record, &cause);
+        ost_drafts_remove(t.folder);
+        ost_case_record_commit(t.folder, t.start_s, record, NULL);
+        state->failure = ost_arena_format(c->run->arena, "%s", cause.message);
+        state->record = json_incref(record);
+    } else if (!ost_case_record_take(c->run->arena, t.folder, t.start_s, state)) {
+        state->failure = "its results were changed as they were written; check that the disk has file locks";
+    }
+    close(t.lock);
+}
+
+static ost_status work_through(crew *c) {
+    for (const int total = c->waiting; c->waiting + c->busy > 0;) {
+        char stage[OST_MAX_NAME];
+        const int done = total - c->waiting - c->busy;
+        snprintf(stage, sizeof stage, "%d of %d cases", done, total);
+        if (ost_run_progress(c->run, stage, (double)done / total) != OST_OK) {
+            return ost_fail(c->run->error, OST_CANCELLED, "cancelled; the same command carries on from here");
+        }
+        start_turns(c);
+        struct pollfd pipes[MOST_WORKERS];
+        for (int t = 0; t < c->busy; t++) {
+            pipes[t] = (struct pollfd){.fd = c->turns[t].worker.pipe, .events = POLLIN};
+        }
+        poll(pipes, (nfds_t)c->busy, c->waiting + c->busy > 0 ? PATIENCE_MS : 0);
+        for (int t = c->busy - 1; t >= 0; t--) {
+            if (pipes[t].revents) {
+                end_turn(c, t);
+            }
+        }
+        OST_CHECK_MEMORY(c->run->arena, c->run->error);
+    }
+    return OST_OK;
 }
 
 // A file system without locks still serves one process.
-static bool is_taken(DIR *folder) {
-    return flock(dirfd(folder), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-}
-
-// The first round passes over a case that another process has, and one that was begun and never finished: if
-// that one kills the process again, the others are done by then.
-static ost_status take_turn(turn *t, bool is_first_round, ost_error *error) {
-    bool is_unfinished = access(t->folder, F_OK) == 0 && access(t->record_path, F_OK) != 0;
-    if (is_first_round && is_unfinished) {
-        return OST_OK;
-    }
-    OST_TRY(ost_folder_make(t->folder, error));
-    DIR *folder = opendir(t->folder);
-    if (!folder) {
-        return ost_file_error(error, "open", t->folder, errno);
-    }
-    bool is_busy;
-    ost_status status = OST_OK;
-    while ((is_busy = is_taken(folder)) && !is_first_round && status == OST_OK) {
-        status = relay_progress(t, "waiting for another process", 0) ? OST_OK : OST_CANCELLED;
-        usleep(50000);
-    }
-    if (!is_busy && status == OST_OK && !take_record(t, folder)) {
-        status = work_on(t, folder, error);
-    }
-    closedir(folder);
-    return status;
+static ost_status enter_folder(crew *c, const char *folder) {
+    int lock;
+    OST_TRY(ost_lock_open(folder, &lock, c->run->error));
+    const bool has_locks = ost_lock_take(lock, false) != OST_NO_LOCKS;
+    c->start_s = ost_lock_time(lock);
+    close(lock);
+    return has_locks || c->launch.size == 1
+               ? OST_OK
+               : ost_fail(
+                     c->run->error, OST_UNAVAILABLE,
+                     "%s is on a file system without locks, so processes cannot share it; choose another",
+                     folder);
 }
 
 ost_status ost_cases_run(ost_run *run, const ost_cases *cases, const ost_case_job *job, const char *folder,
                          ost_case_state *states) {
-    OST_TRY(ost_folder_make(folder, run->error));
-    for (int step = 0; step < 2 * cases->count; step++) {
-        OST_SCRATCH(scratch);
-        const int c = step % cases->count;
-        const char *name = cases->at[c].name;
-        if (states[c].record || states[c].failure) {
-            continue;
-        }
-        turn t = {run,
-                  job,
-                  &cases->at[c],
-                  &states[c],
-                  ost_arena_format(scratch, "%s/%s", folder, name),
-                  ost_arena_format(scratch, "%s/%s/case.json", folder, name),
-                  ost_arena_format(scratch, "%s/%s/.case.json", folder, name),
-                  c + 1,
-                  cases->count};
+    OST_SCRATCH(scratch);
+    crew c = {run,
+              cases,
+              job,
+              states,
+              OST_NEW(scratch, const char *, cases->count),
+              ost_launch_find(run),
+              .queue = OST_NEW(scratch, int, cases->count),
+              .goes_alone = OST_NEW(scratch, bool, cases->count)};
+    OST_CHECK_MEMORY(scratch, run->error);
+    OST_TRY(enter_folder(&c, folder));
+    for (int step = 0; step < cases->count; step++) {
+        const int index = (ost_launch_first(c.launch, cases->count) + step) % cases->count;
+        ost_case_state *state = &states[index];
+        c.folders[index] = ost_arena_format(scratch, "%s/%s", folder, cases->at[index].name);
         OST_CHECK_MEMORY(scratch, run->error);
-        ost_error cause;
-        ost_status status = take_turn(&t, step < cases->count, &cause);
-        if (status == OST_CANCELLED) {
-            return ost_fail(run->error, status, "cancelled; the same command carries on from here");
+        state->was_kept =
+            !state->failure && ost_case_record_take(run->arena, c.folders[index], c.start_s, state);
+        if (!state->failure && !state->was_kept && !cases->at[index].is_excluded) {
+            enqueue(&c, index);
         }
-        states[c].failure = status == OST_OK ? NULL : ost_arena_format(run->arena, "%s", cause.message);
-        OST_CHECK_MEMORY(run->arena, run->error);
     }
-    return OST_OK;
+    const ost_status status = work_through(&c);
+    for (const turn *t = c.turns; t < c.turns + c.busy; t++) {
+        ost_worker_kill(&t->worker);
+        ost_drafts_remove(t->folder);
+        close(t->lock);
+    }
+    return status;
 }

@@ -12,28 +12,32 @@ typedef struct ost_case_state {
     const char *checksums[OST_CASE_FILES]; // NULL where it has no such file
     const char *fingerprint;               // NULL if the inputs cannot be read
     const char *failure;                   // or NULL
-    json_t *record;                        // case.json, once the case is done
-    bool was_kept;                         // from an earlier run, or another process
+    double input_bytes;                    // of its largest input
+    json_t *record; // case.json without its settings, once the case is done or has failed
+    bool was_kept;  // from an earlier run, or another process
 } ost_case_state;
 
 typedef struct ost_case_job {
     ost_command command; // whose options count
     int version;         // of what it stores
-    // Stores the case's files in `folder`, and adds to `record`. `run` has the case's options and an arena of
-    // its own; its remarks go into the record.
+    // Stores the case's files in `folder`, and adds to `record`. It runs in a process of its own. `run` has
+    // the case's options and an arena of its own; its remarks go into the record.
     ost_status (*work)(ost_run *run, const ost_case *one, const ost_case_state *state, const char *folder,
                        json_t *record);
+    bool follows_release; // so that another version of Ostium redoes every case
 } ost_case_job;
 
 // "crc64-xz:<hex digits>" of a value, whatever the order of its keys. NULL without memory.
 const char *ost_fingerprint_of(ost_arena *arena, const json_t *value);
 
-// Fills states[cases->count] with checksums and a fingerprint, or else a failure.
+// Fills states[cases->count] with checksums and a fingerprint, or else a failure. Large inputs' checksums are
+// kept in `folder`, and serve for as long as those files are untouched.
 ost_status ost_cases_fingerprint(ost_run *run, const ost_cases *cases, const ost_case_job *job,
-                                 ost_case_state *states);
+                                 const char *folder, ost_case_state *states);
 
-// Gives each case a record or a failure, in `folder`/NAME. It fails only if it is cancelled or cannot write
-// there. The caller releases the records, even then.
+// Gives each case that is not excluded a record or a failure, in `folder`/NAME, several at a time. It waits
+// for those that other processes have, and takes over if they die. It fails only if it is cancelled or cannot
+// write there. The caller releases the records, even then.
 ost_status ost_cases_run(ost_run *run, const ost_cases *cases, const ost_case_job *job, const char *folder,
                          ost_case_state *states);
 

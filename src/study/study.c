@@ -3,6 +3,7 @@
 
 #include "io/format.h"
 #include "io/text.h"
+#include "study/corrected.h"
 #include "study/option_table.h"
 
 #include <stdlib.h>
@@ -66,6 +67,7 @@ static ost_status record(ost_study *study) {
     OST_CHECK_MEMORY(run->arena, run->error);
     json_t *result = study->result, *files = json_object_get(result, "files");
     OST_TRY(list_inputs(study, json_object_get(result, "inputs")));
+    ost_study_record_corrections(study);
     for (int f = 0; f < study->file_count; f++) {
         json_array_append_new(files, json_string(study->files[f].name));
     }
@@ -104,6 +106,7 @@ static ost_status run_recipe(ost_study *study, const ost_recipe *recipe, const c
         return ost_out_of_memory(run->error);
     }
     ost_study_choose_steps(study);
+    OST_TRY(ost_study_read_corrections(study));
     OST_TRY(recipe->stages(study));
     return record(study);
 }

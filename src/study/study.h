@@ -39,6 +39,8 @@ struct ost_study {
     int path_count;
     const char **paths;
     const char *output; // for a command that stores its work as it goes; otherwise NULL
+    const char
+        *shared_folder; // whose lock is held while writing, if other processes may write the same; or NULL
 
     ost_anatomy untreated; // without the stents; it sets the physiology, so that they leave that as it was
     ost_findings findings;

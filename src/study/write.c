@@ -1,5 +1,6 @@
 // The result folder. Files are written aside and moved in only once all of them are whole.
 #include "io/file.h"
+#include "study/shared_folder.h"
 #include "study/study.h"
 
 #include <errno.h>
@@ -13,14 +14,23 @@ static ost_status check_replaceable(const ost_study *study, const char *target, 
     if (stat(target, &old) != 0) {
         return OST_OK;
     }
-    for (int i = 0; i < study->input_count; i++) {
-        const char *path = study->inputs[i].path;
+    for (int i = 0; i < study->input_count + study->path_count; i++) {
+        const char *path =
+            i < study->input_count ? study->inputs[i].path : study->paths[i - study->input_count];
         if (stat(path, &input) == 0 && input.st_dev == old.st_dev && input.st_ino == old.st_ino) {
             return ost_fail(error, OST_FILE_ERROR,
                             "the results would replace the input %s; choose another folder", path);
         }
     }
     return S_ISDIR(old.st_mode) ? ost_file_error(error, "replace", target, EISDIR) : OST_OK;
+}
+
+static bool is_there_already(const char *staged, const char *target) {
+    OST_SCRATCH(scratch);
+    ost_bytes new, old;
+    return ost_file_read(scratch, staged, 1 << 30, &new, NULL) == OST_OK &&
+           ost_file_read(scratch, target, new.size, &old, NULL) == OST_OK &&
+           old.size == new.size &&memcmp(old.data, new.data, new.size) == 0;
 }
 
 static ost_status write_files(const ost_study *study, char *const *staged, char *const *targets,
@@ -39,14 +49,16 @@ static ost_status write_files(const ost_study *study, char *const *staged, char 
         }
     }
     for (int f = 0; f < count; f++) {
-        if (rename(staged[f], targets[f]) != 0) {
+        if (study->shared_folder && is_there_already(staged[f], targets[f])) {
+            unlink(staged[f]);
+        } else if (rename(staged[f], targets[f]) != 0) {
             return ost_file_error(error, "replace", targets[f], errno);
         }
     }
     return OST_OK;
 }
 
-ost_status ost_study_write(const ost_study *study, const char *folder, ost_error *error) {
+static ost_status write_folder(const ost_study *study, const char *folder, ost_error *error) {
     OST_SCRATCH(scratch);
     const int count = study->file_count;
     char *staging = ost_arena_format(scratch, "%s/.ostium-XXXXXX", folder);
@@ -70,5 +82,20 @@ ost_status ost_study_write(const ost_study *study, const char *folder, ost_error
         unlink(staged[f]);
     }
     rmdir(staging);
+    return status;
+}
+
+// Of processes that share a run, the first to get here writes, and the others find its files in place.
+ost_status ost_study_write(const ost_study *study, const char *folder, ost_error *error) {
+    if (!study->shared_folder) {
+        return write_folder(study, folder, error);
+    }
+    int lock;
+    OST_TRY(ost_lock_open(study->shared_folder, &lock, error));
+    if (ost_lock_take(lock, true) == OST_HELD && strcmp(folder, study->output) == 0) {
+        ost_drafts_remove(folder);
+    }
+    const ost_status status = write_folder(study, folder, error);
+    close(lock);
     return status;
 }

@@ -23,6 +23,7 @@ static ost_status start_lanes(ost_arena *arena, const ost_skeleton *skeleton, co
         lanes[l].parent = course->parent;
         lanes[l].start_mm = course->is_stub ? INFINITY : 0;
         lanes[l].starts_at_aorta = skeleton->nodes[course->nodes[0]].mark == OST_MARK_AORTA;
+        lanes[l].ends_at_cut = skeleton->nodes[course->nodes[course->count - 1]].is_cut;
         for (int i = 0; i < course->count; i++) {
             const ost_node *node = &skeleton->nodes[course->nodes[i]];
             OST_APPEND(arena, lanes[l].track.at, lanes[l].track.count,

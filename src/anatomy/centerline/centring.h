@@ -15,11 +15,11 @@ typedef struct ost_slice {
 // One course on its way to becoming a vessel.
 typedef struct ost_lane {
     ost_track track;
-    int parent;                 // a lane or -1
-    int joint;                  // the parent's station that this track starts at
-    bool starts_at_aorta;       // so there is no end to find there
-    double start_mm, finish_mm; // the lengths at either end where the wall closes in
-    ost_slice *slices;          // [track.count]
+    int parent;                        // a lane or -1
+    int joint;                         // the parent's station that this track starts at
+    bool starts_at_aorta, ends_at_cut; // so there is no end to find there
+    double start_mm, finish_mm;        // the lengths at either end where the wall closes in
+    ost_slice *slices;                 // [track.count]
 } ost_lane;
 
 // Starts a branch at its parent's nearest station, so that the two stay joined when either has moved.

@@ -26,15 +26,26 @@ typedef struct ost_plan {
 // Finds the ostia, cuts loops, names the vessels and accounts for loose pieces, with a remark on each.
 ost_status ost_plan_make(ost_run *run, ost_skeleton *skeleton, const ost_positions *given, ost_plan *plan);
 
+// The course that runs through `node`, or NULL.
+ost_course *ost_course_at(const ost_plan *plan, int node);
+
 // How far the LCx or the RCA gets around the heart.
 typedef struct ost_groove {
     bool is_present, nears_crux, feeds_inferior_wall;
 } ost_groove;
 
+// A name that a correction gives to the vessel through a node.
+typedef struct ost_pin {
+    const struct ost_edit *edit;
+    int node;
+} ost_pin;
+
 // What naming has learned of the heart so far.
 typedef struct ost_naming {
     ost_plan *plan;
     ost_groove lcx, rca;
+    int pin_count;
+    ost_pin *pins; // [pin_count]
 } ost_naming;
 
 // Adds the courses of the artery that `view` is rooted in.

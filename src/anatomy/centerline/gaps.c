@@ -87,8 +87,7 @@ ost_status ost_gaps_bridge(ost_run *run, ost_rooted *view, const ost_ostia *osti
     return OST_OK;
 }
 
-// The course that runs through `node`, or NULL.
-static ost_course *course_at(const ost_plan *plan, int node) {
+ost_course *ost_course_at(const ost_plan *plan, int node) {
     for (ost_course *course = plan->courses; course < plan->courses + plan->course_count; course++) {
         for (int i = course->parent >= 0; i < course->count; i++) {
             if (course->nodes[i] == node) {
@@ -122,7 +121,7 @@ static void leave_stub(ost_skeleton *skeleton, const ost_gaps *gaps, ost_course 
 
 void ost_gaps_reopen(ost_run *run, ost_skeleton *skeleton, const ost_gaps *gaps, ost_plan *plan) {
     for (const ost_gap *gap = gaps->at; gap < gaps->at + gaps->count; gap++) {
-        ost_course *course = course_at(plan, gap->is_at_ostium ? gap->joint : gap->piece->entry.node);
+        ost_course *course = ost_course_at(plan, gap->is_at_ostium ? gap->joint : gap->piece->entry.node);
         ost_vec3 at = skeleton->nodes[gap->piece->entry.node].position;
         if (course && gap->is_at_ostium) {
             ost_plan_cut_off_artery(plan, course->vessel.artery);

@@ -72,7 +72,7 @@ void ost_lane_find_ends(ost_arena *arena, const ost_wall_index *wall, ost_lane *
     if (isinf(lane->start_mm)) { // a stub, with no wall of its own
         return;
     }
-    lane->finish_mm = extend(arena, wall, &lane->track);
+    lane->finish_mm = lane->ends_at_cut ? 0 : extend(arena, wall, &lane->track);
     if (lane->parent < 0 && !lane->starts_at_aorta) {
         ost_track_reverse(&lane->track);
         lane->start_mm = extend(arena, wall, &lane->track);

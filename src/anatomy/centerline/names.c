@@ -1,6 +1,7 @@
 // Names by the way that each vessel runs, after the SCCT model (Leipsic et al. 2014). The LAD heads for
 // the apex over the front of the heart, and the LCx and RCA keep to the groove around its base.
 #include "anatomy/centerline/course.h"
+#include "anatomy/corrections/edits.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #define LEFT_MAIN_MM 35.0 // the longest that a left main gets
 #define EARLY_MM 30.0     // by then the LAD has gone forward, and the LCx back
 #define RAMUS_MM 3.5      // a branch this near the left main's end is a ramus
+#define PIN_SCORE 1e4     // outweighs any path's own
 #define GROOVE_MM 30.0    // an artery that has gone this far toward the apex has left the groove
 
 // How far a groove artery has come back under the heart from its margin: at the inferior wall, near the
@@ -71,7 +73,7 @@ static int fork_of(const ost_rooted *view, int tip) {
 
 // The tip that scores best, or -1. With `from_fork`, only tips that leave the trunk early are tried, and
 // they are judged from where they do.
-static int best_tip(const namer *work, double (*score)(const path *), bool from_fork) {
+static int best_tip(const namer *work, const char *name, double (*score)(const path *), bool from_fork) {
     const ost_rooted *view = work->view;
     int best = -1;
     double highest = -INFINITY;
@@ -79,10 +81,13 @@ static int best_tip(const namer *work, double (*score)(const path *), bool from_
         int tip = view->order[i], from = view->heir[tip] >= 0 ? tip
                                          : from_fork          ? fork_of(view, tip)
                                                               : view->root;
-        if (from != tip && view->distance[from] < LEFT_MAIN_MM) {
+        int votes = from == tip ? 0 : ost_pins_vote(work->naming, view, tip, name);
+        if (from != tip && (view->distance[from] < LEFT_MAIN_MM || votes > 0)) {
             path way = describe(work, from, tip);
-            best = score(&way) > highest ? tip : best;
-            highest = ost_max(highest, score(&way));
+            double total =
+                votes * PIN_SCORE + (votes > 0 ? ost_max(score(&way), -PIN_SCORE / 2) : score(&way));
+            best = total > highest ? tip : best;
+            highest = ost_max(highest, total);
         }
     }
     return best;
@@ -246,16 +251,16 @@ static void add_branches(namer *work, int parent, bool is_trunk, const landmarks
 
 static void add_left_tree(namer *work) {
     ost_rooted *view = work->view;
-    int lad = best_tip(work, as_lad, false);
-    if (!work->naming->lcx.is_present &&
+    int lad = best_tip(work, "LAD", as_lad, false);
+    if (!work->naming->lcx.is_present && ost_pins_vote(work->naming, view, lad, "LAD") <= 0 &&
         describe(work, view->root, lad).early_y > 8) { // an LCx with its own ostium
-        view->heir[view->root] = steer(view, view->root, best_tip(work, as_lcx, false));
+        view->heir[view->root] = steer(view, view->root, best_tip(work, "LCx", as_lcx, false));
         add_groove_artery(work, -1, view->root, OST_TERRITORY_LCX);
         return;
     }
     view->heir[view->root] = steer(view, view->root, lad);
     landmarks marks = {.lcx = -1, .pda = -1, .left_main_mm = -INFINITY};
-    int lcx = work->naming->lcx.is_present ? -1 : best_tip(work, as_lcx, true);
+    int lcx = work->naming->lcx.is_present ? -1 : best_tip(work, "LCx", as_lcx, true);
     if (lcx >= 0) {
         int fork = fork_of(view, lcx);
         marks.lcx = steer(view, fork, lcx);
@@ -271,7 +276,7 @@ ost_status ost_name_artery(ost_naming *naming, ost_rooted *view, ost_side side, 
     if (side == OST_SIDE_LEFT) {
         add_left_tree(&work);
     } else if (side == OST_SIDE_RIGHT && !naming->rca.is_present) {
-        view->heir[view->root] = steer(view, view->root, best_tip(&work, as_rca, false));
+        view->heir[view->root] = steer(view, view->root, best_tip(&work, "RCA", as_rca, false));
         add_groove_artery(&work, -1, view->root, OST_TERRITORY_RCA);
     } else {
         int course = add_course(&work, -1, view->root, side ? OST_TERRITORY_RCA : OST_TERRITORY_NONE,

@@ -3,6 +3,7 @@
 #include "anatomy/centerline/course.h"
 #include "anatomy/centerline/gaps.h"
 #include "anatomy/centerline/loops.h"
+#include "anatomy/corrections/edits.h"
 
 #define LIKE_A_HEART 3.7        // a tree's score when it lies as usual is above this
 #define MIRROR_LEAD 3.0         // by which a mirror image must look more like a heart
@@ -152,20 +153,27 @@ ost_status ost_plan_make(ost_run *run, ost_skeleton *skeleton, const ost_positio
     int axes;
     OST_TRY(ost_rooted_begin(skeleton, &view, run->error));
     ost_aorta_trim_funnels(&view);
+    OST_EACH_EDIT(run, OST_EDIT_OSTIUM, edit) { // only so that one which does not fit is named
+        int node;
+        OST_TRY(ost_edit_node(run, edit, skeleton, edit->at, &node));
+    }
     OST_TRY(ost_ostia_mark(run, &view, given));
     OST_TRY(choose_ostia(run, &view, &ostia, &axes));
     OST_TRY(root_arteries(run, &view, &ostia, plan));
+    ost_naming naming = {.plan = plan};
+    OST_TRY(ost_cuts_make(run, &view, &ostia));
+    OST_TRY(ost_renames_pin(run, &view, &ostia, &naming));
 
     mirror(skeleton, axes);
     ost_gaps gaps;
     OST_TRY(ost_gaps_bridge(run, &view, &ostia, &gaps));
-    ost_naming naming = {.plan = plan};
     for (int o = 0; o < ostia.count; o++) {
         ost_rooted_from(&view, ostia.found[o].node);
         OST_TRY(ost_name_artery(&naming, &view, ostia.found[o].side, run->error));
     }
     plan->dominance = run->options.dominance ? run->options.dominance : ost_naming_dominance(&naming);
     mirror(skeleton, axes);
+    OST_TRY(ost_renames_finish(run, &naming));
     ost_gaps_reopen(run, skeleton, &gaps, plan);
     recall_gaps(run, skeleton, plan);
     OST_CHECK_MEMORY(skeleton->arena, run->error);

@@ -20,6 +20,7 @@ typedef struct ost_node {
     int first_link; // or -1
     ost_mark mark;
     bool is_dropped;
+    bool is_cut;     // a correction ends the vessel here, though its wall goes on
     bool had_no_ffr; // in the earlier result that it was read from
 } ost_node;
 

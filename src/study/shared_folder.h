@@ -1,0 +1,28 @@
+// What lets processes on several machines work in one folder, and be killed there.
+#ifndef OST_STUDY_SHARED_FOLDER_H
+#define OST_STUDY_SHARED_FOLDER_H
+
+#include "base/arena.h"
+#include "io/json.h"
+
+#define OST_LOCK_NAME ".ostium.lock" // it also marks a folder of results, in which no input is looked for
+
+typedef enum ost_hold { OST_HELD, OST_HELD_BY_ANOTHER, OST_NO_LOCKS } ost_hold;
+
+// Makes the folder, and opens its lock file. Closing that frees the lock, and so does death.
+ost_status ost_lock_open(const char *folder, int *lock, ost_error *error);
+ost_hold ost_lock_take(int lock, bool waits);
+
+// The time in seconds by the clock of the machine that stores the file, which may not be this one.
+double ost_lock_time(int lock);
+
+// A name beside `path` that no other process takes.
+const char *ost_draft_path(ost_arena *arena, const char *path);
+
+// Replaces the file in one step.
+ost_status ost_json_replace(const json_t *value, const char *path, ost_error *error);
+
+// Removes what killed writers left half done. The caller holds the folder's lock.
+void ost_drafts_remove(const char *folder);
+
+#endif
