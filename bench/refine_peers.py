@@ -83,7 +83,7 @@ def optuna_search(loss: Loss, trials: int, seed: int) -> list[list[float]]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
     study.optimize(objective, n_trials=trials)
-    return [[trial.value, *trial.params.values()] for trial in study.trials]
+    return [[*trial.values, *trial.params.values()] for trial in study.trials]
 
 
 def in_python(options: argparse.Namespace) -> None:

@@ -1,6 +1,6 @@
 """The whole flow on phantoms, with SIMULATED measurements: the 3D model's FFR stands in for the wire.
 
-Usage: refine_phantoms.py OSTIUM FOLDER FIRST_SEED COUNT [-o DIR] [--shuffles N]
+Usage: refine_phantoms.py OSTIUM FOLDER FIRST_SEED-LAST_SEED... [-o DIR] [--shuffles N]
 
 FOLDER/SEED holds mask.nii.gz and the 3D result in 3d/. Whatever is missing there is made.
 """
@@ -51,12 +51,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ostium")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("first_seed", type=int)
-    parser.add_argument("count", type=int)
+    parser.add_argument("seeds", nargs="+", type=lambda text: [int(end) for end in text.split("-")])
     parser.add_argument("-o", dest="output", type=Path, default=Path("refine_phantoms"))
     parser.add_argument("--shuffles", type=int, default=10)
     options = parser.parse_args()
-    cases = [options.folder / str(options.first_seed + n) for n in range(options.count)]
+    cases = [options.folder / str(seed) for ends in options.seeds for seed in range(ends[0], ends[-1] + 1)]
     log = [row for case in cases for row in wire_log(options.ostium, case)]
     for method in ("ostium", "published"):
         runs = options.output / method
