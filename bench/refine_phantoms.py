@@ -29,6 +29,24 @@ def wire_log(ostium: str, case: Path) -> list[list[Any]]:
     return [[case.name, lesion["id"], lesion["ffr"]] for lesion in lesions]
 
 
+def simulate(ostium: str, case: Path, folder: Path, method: str) -> None:
+    """Steady 1D flow, for the input and the patient that the 3D run had."""
+    solved = json.loads((case / "3d/result.json").read_text())
+    keys = ("aortic_pressure_mmhg", "cardiac_output_l_min", "haematocrit")
+    patient = [f"--{key}={solved['settings'][key]}" for key in keys]
+    run(
+        ostium,
+        folder,
+        "ffr",
+        case / solved["inputs"][0]["file"],
+        *patient,
+        "--method",
+        method,
+        "--samples",
+        0,
+    )
+
+
 def refine(ostium: str, runs: Path, name: str, log: list[list[Any]], *options: object) -> None:
     table = runs.parent / "simulated_wire.csv"
     with table.open("w", newline="") as file:
@@ -61,22 +79,13 @@ def main() -> None:
         runs = options.output / method
         for case in cases:
             if not (runs / case.name / "lesions.csv").exists():
-                run(
-                    options.ostium,
-                    runs / case.name,
-                    "ffr",
-                    case / "mask.nii.gz",
-                    "--method",
-                    method,
-                    "--samples",
-                    0,
-                )
+                simulate(options.ostium, case, runs / case.name, method)
         refine(options.ostium, runs, "nested", log)
         refine(options.ostium, runs, "paper", log, "--protocol", "paper")
-    for seed in range(options.shuffles):
-        values = random.Random(seed).sample([row[2] for row in log], len(log))
-        shuffled = [[*row[:2], value] for row, value in zip(log, values, strict=True)]
-        refine(options.ostium, options.output / "ostium", f"shuffled_{seed}", shuffled)
+        for seed in range(options.shuffles if method == "ostium" else 0):
+            values = random.Random(seed).sample([row[2] for row in log], len(log))
+            shuffled = [[*row[:2], value] for row, value in zip(log, values, strict=True)]
+            refine(options.ostium, runs, f"shuffled_{seed}", shuffled)
 
 
 if __name__ == "__main__":
