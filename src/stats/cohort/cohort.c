@@ -82,6 +82,7 @@ static ost_status read_table(ost_run *run, const char *path, const char *const *
                 ? ". Tables given as inputs are stacked; --measurements and --clinical join one"
                 : ". --predicted and --measured say which to use, and --measurements joins a second table");
     }
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers
     OST_APPEND(run->arena, cohort->tables, cohort->table_count, table);
     OST_CHECK_MEMORY(run->arena, run->error);
     return OST_OK;

@@ -196,6 +196,7 @@ static ost_status add_columns(const ost_run *run, const joining *work, int measu
         cohort->measured = c == measured ? cohort->column_count : cohort->measured;
         OST_APPEND(run->arena, cohort->columns, cohort->column_count, column);
     }
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers
     OST_APPEND(run->arena, cohort->tables, cohort->table_count, directory->table);
     OST_CHECK_MEMORY(run->arena, run->error);
     return OST_OK;
