@@ -3,7 +3,7 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 
-.PHONY: all demo deb test lint clean
+.PHONY: all demo deb test fuzz lint clean
 
 all:
 	@scripts/install-packages build
@@ -23,6 +23,14 @@ test:
 	cmake -S . -B $(BUILD) -G Ninja -DOSTIUM_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build $(BUILD)
 	OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+
+# Short seeded runs, or for instance: make fuzz FUZZ_FLAGS="a.nrrd -max_total_time=600"
+fuzz:
+	@scripts/install-packages build test fuzz
+	cmake -S . -B $(BUILD)-fuzz -G Ninja -DCMAKE_C_COMPILER=clang -DOSTIUM_SANITIZE=ON \
+	    -DCMAKE_C_FLAGS_RELEASE="-O1 -fsanitize=fuzzer-no-link"
+	cmake --build $(BUILD)-fuzz --target fuzz_parsers
+	/usr/bin/python3 -B tests/fuzz/fuzz.py $(BUILD)-fuzz/tests/fuzz_parsers $(FUZZ_FLAGS)
 
 lint:
 	@scripts/install-packages build test lint

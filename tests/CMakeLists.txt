@@ -30,3 +30,7 @@ foreach(file IN LISTS probe_sources)
   add_executable(probe_${name} ${file})
   target_link_libraries(probe_${name} PRIVATE ostium_internal)
 endforeach()
+
+# `make fuzz` builds this with clang, and with coverage in the library.
+add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.c)
+target_link_libraries(fuzz_parsers PRIVATE ostium_internal -fsanitize=fuzzer)
