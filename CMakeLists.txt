@@ -23,7 +23,8 @@ if(OSTIUM_WERROR)
 endif()
 if(OSTIUM_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g>")
-  add_link_options(-fsanitize=address,undefined)
+  # The sanitizer calls dlopen itself, and so finds modules only through an old-style run path.
+  add_link_options(-fsanitize=address,undefined -Wl,--disable-new-dtags)
 endif()
 
 include(GNUInstallDirs)
