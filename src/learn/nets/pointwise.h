@@ -14,11 +14,11 @@ typedef struct ost_matrix {
     int pitch; // floats from one row to the next
 } ost_matrix;
 
-#define OST_POINTWISE_KINDS(X)                                                                               \
-    X(add_bias)                                                                                              \
-    X(bias_gradient)                                                                                         \
-    X(lstm_cell)                                                                                             \
-    X(lstm_cell_gradient) X(attend) X(attend_gradient) X(sum_row) X(chain_start) X(chain_step) X(adamw_step)
+// clang-format off
+#define OST_POINTWISE_KINDS(X) \
+    X(add_bias) X(bias_gradient) X(lstm_cell) X(lstm_cell_gradient) X(attend) X(attend_gradient) X(sum_row) \
+    X(chain_start) X(chain_step) X(adamw_step)
+// clang-format on
 
 #define OST_POINTWISE_NAME(name) OST_DO_##name,
 typedef enum ost_pointwise_kind { OST_POINTWISE_KINDS(OST_POINTWISE_NAME) } ost_pointwise_kind;
@@ -27,7 +27,7 @@ typedef enum ost_pointwise_kind { OST_POINTWISE_KINDS(OST_POINTWISE_NAME) } ost_
 typedef struct ost_pointwise {
     ost_pointwise_kind kind;
     int rows, columns; // of the loop
-    int length;        // of a loop or an offset inside the function
+    int length;        // of a loop inside the function
     ost_matrix m[6];
     float factor[3];
 } ost_pointwise;

@@ -39,7 +39,8 @@ typedef struct ost_learner {
     // Called once the best weights are back, to calibrate fixed tensors and append notes to their model.
     ost_status (*finish)(void *self, ost_tensor_file *model);
 
-    // For weights on a device: AdamW's two moments, [2][trained_count] and zeroed, and its step there.
+    // For weights that a back end holds: AdamW's two moments, [2][trained_count] and zeroed, and its step
+    // there.
     float *moments;
     ost_status (*update)(void *self, ost_adamw adamw);
 

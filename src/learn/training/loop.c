@@ -53,7 +53,7 @@ static void draw_batch(trainer *work) {
     }
 }
 
-ost_status ost_learner_update(const ost_learner *learner, ost_adamw adamw, int threads) {
+static ost_status update_weights(const ost_learner *learner, ost_adamw adamw, int threads) {
     if (learner->update) {
         return learner->update(learner->self, adamw);
     }
@@ -84,9 +84,9 @@ static ost_status take_step(trainer *work) {
         options->rate_schedule == OST_RATE_COSINE ? (1 + cos(M_PI * state->step / options->steps)) / 2 : 1;
     state->loss_sum += loss;
     state->step++;
-    return ost_learner_update(
-        &work->learner, ost_adamw_at(share * options->learning_rate, options->weight_decay, state->step),
-        ost_run_threads(work->run));
+    return update_weights(&work->learner,
+                          ost_adamw_at(share * options->learning_rate, options->weight_decay, state->step),
+                          ost_run_threads(work->run));
 }
 
 // The first with the least loss; without validation cases, the last. NULL before any.
@@ -347,11 +347,16 @@ ost_status ost_train(ost_run *run, const ost_dataset *dataset, const ost_network
         return ost_fail(run->error, OST_BAD_INPUT,
                         "the dataset has no training cases; make it with another --split");
     }
+    if (run->options.steps && run->options.epochs) {
+        return ost_fail(run->error, OST_BAD_OPTION, "both --steps and --epochs are set; leave one at auto");
+    }
     resolve_defaults(&run->options, &kind->defaults);
     ost_status status = kind->open(run, dataset, &work.learner);
     status = status == OST_OK ? train_in(&work, folder, training) : status;
     if (work.learner.close) {
         work.learner.close(work.learner.self);
     }
+    run->options.steps =
+        run->options.epochs ? 0 : run->options.steps; // so that the record serves as settings
     return status;
 }

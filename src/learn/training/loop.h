@@ -24,7 +24,4 @@ typedef struct ost_training {
 ost_status ost_train(ost_run *run, const ost_dataset *dataset, const ost_network_kind *kind,
                      const char *folder, ost_training *training);
 
-// One step of AdamW on the learner's gradients, wherever its weights are.
-ost_status ost_learner_update(const ost_learner *learner, ost_adamw adamw, int threads);
-
 #endif

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, TILE_ROWS = 500, TILE_COLUMNS = 256, APPLIED_ROWS = 125 };
 
@@ -16,7 +17,9 @@ static char *aligned_up(char *address, uintptr_t alignment) {
 
 void *cpu_allocate(cpu_backend *cpu, size_t count, size_t item_size) {
     const size_t size = count * item_size;
-    void **block = cpu->failure ? NULL : calloc(1, size + 2 * CACHE_LINE);
+    const bool fits = size <= cpu->free_bytes;
+    cpu->free_bytes -= fits ? size : 0;
+    void **block = cpu->failure || !fits ? NULL : calloc(1, size + 2 * CACHE_LINE);
     if (!block) {
         cpu->failure = "out of memory";
         return NULL;
@@ -119,5 +122,6 @@ ost_backend *ost_nets_open(int threads) {
     cpu->table = (ost_backend){allocate,      copy,        multiply,     apply, cpu_plan_unit,
                                cpu_load_unit, cpu_forward, cpu_backward, wait,  close_backend};
     cpu->threads = threads;
+    cpu->free_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     return &cpu->table;
 }

@@ -22,7 +22,8 @@ typedef struct cpu_backend {
     ost_backend table;
     int threads;
     const char *failure;
-    void **blocks; // a list through each block's first word
+    void **blocks;     // a list through each block's first word
+    size_t free_bytes; // of the machine's; the system would promise more, and kill the process later
     size_t workspace_size;
     float *workspace; // it holds nothing from one call to the next
 } cpu_backend;
