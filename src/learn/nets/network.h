@@ -45,7 +45,7 @@ typedef struct ost_net ost_net;
 
 // On the run's device. `batch` is the samples in a training step, or 0 only to predict. The weights are
 // zero. Close it even if this fails.
-ost_status ost_net_open(ost_run *run, const ost_net_design *design, int batch, ost_net **net);
+ost_status ost_net_open(ost_run *run, const ost_net_design *design, int batch, ost_net **opened);
 void ost_net_close(ost_net *net);
 
 // Opens the network in a model file, with its weights.

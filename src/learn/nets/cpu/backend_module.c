@@ -81,7 +81,7 @@ static void multiply(ost_backend *backend, const ost_product *product) {
 #define APPLY_TO_ROWS(name)                                                                                  \
     case OST_DO_##name:                                                                                      \
         for (int row = first; row < end; row++) {                                                            \
-            _Pragma("GCC ivdep") for (int column = 0; column < work.columns; column++) {                     \
+            _Pragma("omp simd") for (int column = 0; column < work.columns; column++) {                      \
                 ost_##name(&work, row, column);                                                              \
             }                                                                                                \
         }                                                                                                    \

@@ -34,7 +34,7 @@ void *cpu_allocate(cpu_backend *cpu, size_t count, size_t item_size);
 void cpu_multiply_alone(cpu_backend *cpu, const ost_product *product);
 
 // In tiles, by `team` threads.
-void cpu_multiply_tiled(cpu_backend *cpu, const ost_product *product, int team);
+void cpu_multiply_tiled(cpu_backend *cpu, const ost_product *whole, int team);
 
 void cpu_plan_unit(ost_backend *backend, ost_unit *unit, int capacity, bool trains);
 void cpu_load_unit(ost_backend *backend, const ost_unit *unit);
