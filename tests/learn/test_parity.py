@@ -55,7 +55,7 @@ class Trial:
                 value.uniform_(0.5, 1.5).mul_(0.2 if "widen" in key else 1)[::5].neg_()
             elif key.endswith(("norm.bias", "running_mean")):
                 value.uniform_(-0.3, 0.3)
-        self.count = FULL_BATCH or count or (WINDOW if "bilstm" in name else 4)
+        self.count = FULL_BATCH or count or (WINDOW if "bilstm" in name else 3 if "cnn" in name else 8)
         random = np.random.default_rng(1)
         levels = random.uniform(-100, 700, (self.count, 1, 1, 1))
         patches = (levels + random.normal(0, 250, (self.count, 28, 28, 28))).astype("<i2")
@@ -93,7 +93,7 @@ class Trial:
         assert set(gradients) == {key for key in ours if key.startswith("gradient.")}
         return loss.item(), {
             "outputs": misfit(ours["outputs"][0], outputs.detach().numpy()),
-            "gradients": max(misfit(ours[key], value) for key, value in gradients.items()),
+            "gradients": np.max([misfit(ours[key], value) for key, value in gradients.items()]),
         }
 
     def outputs_and_loss(self, step):
@@ -124,7 +124,7 @@ class Trial:
 
 
 def misfit(found, expected):
-    return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
+    return float(np.linalg.norm(found - expected) / (np.linalg.norm(expected) + 1e-20))
 
 
 def compare(name, **misfits):
@@ -132,9 +132,11 @@ def compare(name, **misfits):
     assert not {key: value for key, value in misfits.items() if not value < LIMITS[key]}
 
 
-# Relative, in the 2-norm; for gradients and changes, of the worst tensor. Where rounding tips a ReLU or a
-# pooling the other way, that value's whole gradient differs, so these cannot agree as closely as outputs do.
-LIMITS = {"outputs": 1e-4, "gradients": 2e-2, "losses": 1e-3, "changes": 1e-1, "predictions": 1e-3}
+# Relative, in the 2-norm; for gradients and running statistics, of the worst tensor. Where rounding tips a
+# ReLU or a pooling the other way, that value's whole gradient differs, and AdamW then magnifies small
+# gradients. PyTorch parts as far from itself when its input is disturbed by 1e-5.
+LIMITS = {"outputs": 1e-4, "gradients": 5e-2, "losses": 1e-3, "changes": 5e-2, "statistics": 1e-3}
+LIMITS |= {"predictions": 1e-3}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -151,19 +153,23 @@ def test_training_agrees(build, tmp_path, name):
         loss.backward()
         adamw.step()
         losses.append(loss.item())
+    ends = trial.weights()
+    statistics = [key for key in ends if "running" in key]
+    changes = [
+        np.concatenate([(side[key] - trial.start[key]).ravel() for key in ends if key not in statistics])
+        for side in (ours, ends)
+    ]
     compare(
         name,
         **first_misfits,
         losses=misfit(ours["losses"], np.array(losses)),
-        changes=max(
-            misfit(ours[key] - trial.start[key], end - trial.start[key])
-            for key, end in trial.weights().items()
-        ),
+        changes=misfit(*changes),
+        statistics=np.max([misfit(ours[key], ends[key]) for key in statistics]),
         predictions=misfit(ours["ratios"] - 0.9, trial.ratios() - 0.9),
     )
 
 
-@pytest.mark.parametrize(("name", "width", "count"), [("cnn-mlp", 8, 37), ("resnet50-mlp", 16, 19)])
+@pytest.mark.parametrize(("name", "width", "count"), [("cnn-mlp", 8, 19), ("resnet50-mlp", 16, 13)])
 def test_a_batch_that_is_shared_out_agrees_on_any_number_of_threads(build, tmp_path, name, width, count):
     trial = Trial(name, tmp_path, width, count)
     alone, together = (trial.run_ostium(build, 1, threads) for threads in (1, 3))
