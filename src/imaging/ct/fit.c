@@ -46,8 +46,8 @@ static ost_ct_model first_guess(const ost_ct_scan *scan, const ost_ct_patch *pat
     expect(&start, PLAQUE_X, v3_dot(station->plaque_offset, patch->u), plaque_spread);
     expect(&start, PLAQUE_Y, v3_dot(station->plaque_offset, patch->v), plaque_spread);
     expect(&start, PLAQUE, has_wall ? station->plaque : 0, plaque_spread);
-    if (has_wall && start.has_free_blur) { // a thick wall and a wide blur look much alike
-        expect(&start, PLAQUE, 0.22, 0.06);
+    if (has_wall && start.has_free_blur) { // a thin wall cannot be told from a wider blur and lumen
+        expect(&start, PLAQUE, OST_CT_WALL_MM, 0.05);
         start.inward = 0;
     }
     expect(&start, WALL, has_wall ? WALL_HU : rim, WALL_SPREAD_HU);
@@ -70,20 +70,25 @@ static int highest(const ost_ct_patch *patch, const float *values) {
     return top;
 }
 
+static ost_ct_model with_spot(const ost_ct_patch *patch, ost_ct_model model, int sample, double peak) {
+    const int first = model.count;
+    model.spot_count++;
+    expect(&model, first + SPOT_X, patch->x[sample], 2);
+    expect(&model, first + SPOT_Y, patch->y[sample], 2);
+    expect(&model, first + SPOT_PEAK, peak, 2 * ost_max(peak, model.prior[LEVEL]));
+    expect(&model, first + SPOT_RADIUS, 0.6, 1.5);
+    return model;
+}
+
 // Spots are added while each explains enough of what is left. `fit` is evaluated at `best`, before and after.
 static void add_spots(ost_ct_problem *fit, ost_ct_model *best) {
     while (best->spot_count < MOST_SPOTS) {
-        int top = highest(fit->patch, fit->residual), first = best->count;
+        int top = highest(fit->patch, fit->residual);
         double peak = fit->residual[top] * fit->patch->weight[top];
         if (peak < 3 * fit->noise + 0.08 * best->prior[LEVEL]) {
             return;
         }
-        ost_ct_model tried = *best;
-        tried.spot_count++;
-        expect(&tried, first + SPOT_X, fit->patch->x[top], 2);
-        expect(&tried, first + SPOT_Y, fit->patch->y[top], 2);
-        expect(&tried, first + SPOT_PEAK, peak, 2 * ost_max(peak, best->prior[LEVEL]));
-        expect(&tried, first + SPOT_RADIUS, 0.6, 1.5);
+        ost_ct_model tried = with_spot(fit->patch, *best, top, peak);
         ost_ct_model_descend(fit, &tried, 12);
         if (tried.cost > 0.85 * best->cost - 6) {
             ost_ct_model_descend(fit, best, 0);
@@ -102,6 +107,17 @@ static ost_vec3 bright_centre(const ost_ct_patch *patch, double level, double re
         sum = v3_step(sum, v3(patch->x[i], patch->y[i], 1), share);
     }
     return v3(sum.x / sum.z, sum.y / sum.z, 0);
+}
+
+// Whether most directions meet something brighter than `dense`.
+static bool is_ringed(const ost_ct_patch *patch, double dense) {
+    unsigned sectors = 0;
+    for (int i = 0; i < patch->count; i++) {
+        float x = patch->x[i], y = patch->y[i];
+        sectors |= (unsigned)(patch->value[i] > dense && hypotf(x, y) > 0.7F)
+                   << (4 * (x > 0) + 2 * (y > 0) + (fabsf(x) > fabsf(y)));
+    }
+    return __builtin_popcount(sectors) >= 6;
 }
 
 // Calcium outshines the lumen, and the two together look like one wide lumen. So besides the lumen that was
@@ -131,7 +147,28 @@ static ost_ct_model fit_with_arc(ost_ct_problem *fit, ost_ct_model start, int br
         ost_ct_model_descend(fit, &tried, 8);
         best = t == 0 || tried.cost < best.cost ? tried : best;
     }
+    if (is_ringed(patch,
+                  1.1 * level + fit->noise)) { // struts are too fine to show, and blur into a thin ring
+        expect(&start, ARC_ANGLE, 0, 3);
+        expect(&start, ARC_HALF, M_PI, 0.5);
+        expect(&start, ARC_DEPTH, 0.2, 0.3);
+        expect(&start, ARC_LEVEL, 3 * level, 1500);
+        start.value[RADIUS] *= 0.8;
+        ost_ct_model_descend(fit, &start, 10);
+        best = start.cost < best.cost + ARC_COST ? start : best;
+    }
     ost_ct_model_descend(fit, &best, 12);
+    if (best.value[ARC_HALF] < M_PI / 3 &&
+        patch->value[brightest] > 1.1 * level) { // it may rather be a round nodule
+        ost_ct_model nodule = best;
+        nodule.has_arc = false;
+        nodule.count = EXTRA;
+        nodule = with_spot(patch, nodule, brightest, patch->value[brightest] - start.prior[WALL]);
+        nodule.has_nodule = true;
+        ost_ct_model_descend(fit, &nodule, 10);
+        best = nodule.cost < best.cost - 0.3 * ARC_COST ? nodule : best;
+        ost_ct_model_descend(fit, &best, 0);
+    }
     return best;
 }
 
@@ -158,7 +195,7 @@ static ost_ct_reading report(ost_ct_problem *fit, const ost_ct_model *found, con
         .blur_mm = {p[BLUR_U], p[BLUR_V]},
         .misfit = sqrt(ost_max(squares / weights - ost_square(fit->noise), 0)) / station->level,
         .lung_share = patch->lung_share,
-        .dense_share = found->has_arc ? p[ARC_HALF] / M_PI : 0,
+        .dense_share = found->has_arc ? p[ARC_HALF] / M_PI : 0.15 * found->has_nodule,
     };
     for (int e = 0; e < 6; e++) {
         const double *u = patch->u.axis, *v = patch->v.axis;
@@ -172,7 +209,7 @@ static ost_ct_reading report(ost_ct_problem *fit, const ost_ct_model *found, con
 ost_ct_reading ost_ct_section_fit(const ost_ct_scan *scan, const ost_ct_discs *discs,
                                   const ost_ct_patch *patch, const ost_ct_station *station,
                                   ost_ct_fit_purpose purpose) {
-    if (patch->count < 4 * MOST_TERMS) {
+    if (patch->count < 2 * MOST_TERMS) { // most of it lies outside the image
         return (ost_ct_reading){0};
     }
     ost_ct_problem fit;
@@ -191,6 +228,12 @@ ost_ct_reading ost_ct_section_fit(const ost_ct_scan *scan, const ost_ct_discs *d
     const ost_ct_model start = first_guess(scan, patch, station, purpose);
     ost_ct_model found = start;
     ost_ct_model_descend(&fit, &found, 10);
+    // Most lumens are round, and a few are slits: once one proves oval, it is let go further.
+    if (hypot(found.value[OVAL_X], found.value[OVAL_XY]) > 0.12 * found.value[RADIUS] &&
+        purpose > OST_CT_FIT_BLUR) {
+        found.spread[OVAL_X] = found.spread[OVAL_XY] = 0.25 * found.value[RADIUS];
+        ost_ct_model_descend(&fit, &found, 6);
+    }
     if (start.has_free_blur) {
         return report(&fit, &found, station);
     }
@@ -206,7 +249,8 @@ ost_ct_reading ost_ct_section_fit(const ost_ct_scan *scan, const ost_ct_discs *d
         ost_ct_model calcified = fit_with_arc(&fit, start, brightest);
         add_spots(&fit, &calcified);
         // A spot is no cheaper an explanation than an arc.
-        double lead = found.cost - calcified.cost + ARC_COST * (found.spot_count - calcified.spot_count);
+        double lead = found.cost - calcified.cost +
+                      ARC_COST * (found.spot_count - calcified.spot_count + calcified.has_nodule);
         found = lead > (station->is_by_calcium ? 0.4 : 1) * ARC_COST ? calcified : found;
         ost_ct_model_descend(&fit, &found, 0);
     }

@@ -8,19 +8,20 @@
 #define MATTERS_MM 0.75     // radius; a thinner vessel is not treated, and is too thin to judge
 #define LOST_RADIUS_MM 1.15 // arteries taper below this before they end
 #define LOST_TIMES 1.5      // the usual end in the same scan
-#define STUMP_MM 10.0       // a shorter side branch may be a bulge of the wall
+#define COARSEST_MM 1.1     // coronary CT is reconstructed at 0.5 to 0.9
+#define FAINT_HU 220
+#define LEAST_TIMES_NOISE 7
+#define STUMP_MM 10.0 // a shorter side branch may be a bulge of the wall
 
 typedef bool station_test(const ost_ct_gauge *gauge, const ost_ct_station *station);
 
-// Struts are too fine to show, and blur into a bright ring.
 static bool is_ringed(const ost_ct_gauge *gauge, const ost_ct_station *station) {
     (void)gauge;
     return station->reading.dense_share >= 0.7;
 }
 
 static bool is_calcified(const ost_ct_gauge *gauge, const ost_ct_station *station) {
-    (void)gauge;
-    return station->reading.dense_share >= 0.35;
+    return station->reading.dense_share >= 0.35 && !is_ringed(gauge, station);
 }
 
 static bool is_on_step(const ost_ct_gauge *gauge, const ost_ct_station *station) {
@@ -65,7 +66,8 @@ static void find_stretches(ost_arena *arena, const ost_ct_gauge *gauge, const os
 }
 
 static double tip_radius(const ost_ct_branch *branch) {
-    return ost_ct_branch_calibre(branch, branch->count - 20, branch->count);
+    // Back past a stump that tapers to its end.
+    return ost_ct_branch_calibre(branch, branch->count - 28, branch->count);
 }
 
 // The other ends show how thin a vessel can be followed in this scan.
@@ -98,8 +100,8 @@ void ost_ct_flaws_find(ost_arena *arena, const ost_ct_gauge *gauge, const ost_ct
         find_stretches(arena, gauge, branch, lumen);
         ost_vec3 tip = branch->stations[branch->count - 1].centre;
         double radius = tip_radius(branch);
-        if (judges_ends && radius > widest_end && branch->count * OST_CT_STATION_MM > STUMP_MM &&
-            !is_carried_on(vessels, b)) {
+        bool ends_wide = judges_ends && radius > widest_end && branch->count * OST_CT_STATION_MM > STUMP_MM;
+        if (branch->is_broken || (ends_wide && !is_carried_on(vessels, b))) {
             bool leaves = ost_ct_scan_margin(gauge->scan, tip) < radius + 4 * scale;
             OST_APPEND(arena, lumen->flaws, lumen->flaw_count,
                        (ost_ct_flaw){leaves ? OST_CT_FLAW_LEAVES_SCAN : OST_CT_FLAW_LOST, tip});
@@ -156,6 +158,35 @@ static void warn(ost_run *run, const ost_ct_lumen *lumen, const ost_tree *tree, 
     }
 }
 
+static void doubt_scan(ost_run *run, const ost_ct_scan *scan) {
+    double coarsest = 0;
+    for (int a = 0; a < 3; a++) {
+        coarsest = ost_max(coarsest, v3_length(scan->image->to_patient.step[a]));
+    }
+    if (coarsest > COARSEST_MM * scan->scale) {
+        ost_remark_add(
+            run, OST_WARNING, "scan_coarse",
+            "The voxels are %.2g mm long, too coarse to measure a throat. Use a series of 1 mm or less.",
+            coarsest);
+    }
+    if (scan->blood < LEAST_TIMES_NOISE * scan->noise || (scan->is_hounsfield && scan->blood < FAINT_HU)) {
+        ost_remark_add(run, OST_WARNING, "scan_faint",
+                       "The blood has only %.0f against a noise of %.0f, so lesions may be missed or read as "
+                       "milder than they are.",
+                       scan->blood, scan->noise);
+    }
+    if (!scan->is_hounsfield) {
+        ost_remark_add(
+            run, OST_WARNING, "not_hounsfield",
+            "The image is not in Hounsfield units, so calcium and veins could not be told from lumen.");
+    }
+    if (!scan->image->has_orientation && !ost_run_has_remark(run, "no_orientation")) {
+        ost_remark_add(
+            run, OST_WARNING, "no_orientation",
+            "The scan does not say how the patient lies, so check the sides and the vessels' names.");
+    }
+}
+
 ost_status ost_ct_lumen_anatomy(ost_run *run, const ost_ct_lumen *lumen, ost_anatomy *anatomy) {
     ost_source source = {.kind = OST_SOURCE_MASK, .mask = lumen->mask};
     OST_TRY(ost_anatomy_make(run, &source, &lumen->ostia, anatomy));
@@ -172,6 +203,7 @@ ost_status ost_ct_lumen_anatomy(ost_run *run, const ost_ct_lumen *lumen, ost_ana
         tree->lesion_count = 0;
         OST_TRY(ost_lesions_find(run, tree));
     }
+    doubt_scan(run, &lumen->scan);
     for (int kind = 0; kind < OST_COUNT_OF(remarks); kind++) {
         warn(run, lumen, tree, kind);
     }

@@ -24,7 +24,6 @@ typedef struct ost_ct_lumen {
     ost_ct_scan scan;
     ost_mask mask; // on the image's grid
     ost_positions ostia;
-    bool were_ostia_sought;
     int flaw_count;
     ost_ct_flaw *flaws;
 } ost_ct_lumen;

@@ -167,7 +167,10 @@ void ost_ct_model_constrain(const ost_ct_patch *patch, ost_ct_model *model) {
         spot[SPOT_PEAK] = ost_max(spot[SPOT_PEAK], 0);
         spot[SPOT_RADIUS] = ost_max(spot[SPOT_RADIUS], 0.5 * patch->blur_mm[0]);
         double x = spot[SPOT_X] - p[X], y = spot[SPOT_Y] - p[Y];
-        double push = ost_max((p[RADIUS] + 0.7 * spot[SPOT_RADIUS]) / ost_max(hypot(x, y), 1e-6) - 1, 0);
+        double push = ost_max((p[RADIUS] + (s == 0 && model->has_nodule ? 0.9 : 0.7) * spot[SPOT_RADIUS]) /
+                                      ost_max(hypot(x, y), 1e-6) -
+                                  1,
+                              0);
         spot[SPOT_X] += push * x;
         spot[SPOT_Y] += push * y;
     }

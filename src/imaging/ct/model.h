@@ -25,7 +25,8 @@ typedef float ost_ct_samples[OST_CT_PATCH_SIZE];
 typedef struct ost_ct_model {
     int count, spot_count;
     bool has_arc, has_free_blur;
-    double inward; // OST_CT_INWARD, or 0 where no wall shows
+    bool has_nodule; // the first spot is calcium
+    double inward;   // OST_CT_INWARD, or 0 where no wall shows
     double value[MOST_TERMS], prior[MOST_TERMS], spread[MOST_TERMS];
     double cost; // twice the negative log posterior
 } ost_ct_model;

@@ -6,6 +6,7 @@
 #define FIRST_MM 30.0    // of a root, by which it is judged
 #define FURTHEST_MM 60.0 // between the two ostia, which are about 30 mm apart
 #define WIDEST_MM 4.0    // radius
+#define LEAST_DROP_MM 20.0
 #define NEAREST_MM 12.0
 
 // Half of a ring round the axis lies in blood where the axis meets the aorta's wall, at whatever angle.
@@ -56,6 +57,7 @@ bool ost_ct_root_reach_aorta(ost_arena *arena, const ost_ct_ridges *ridges, cons
 typedef struct root {
     ost_vec3 ostium;
     double tree_mm; // the length of all its branches
+    double drop;    // how far below the ostium they reach
     double radius;  // the upper quartile of its first stretch
     double link;    // the least brightness between it and the pool, from 0 to 1
     double merit;
@@ -134,14 +136,21 @@ ost_status ost_ct_origins_find(const ost_ct_gauge *gauge, ost_ct_paths *paths, c
     for (int b = vessels.count - 1; b >= 0; b--) {
         const ost_ct_branch *branch = &vessels.branches[b];
         roots[b].tree_mm += branch->count * OST_CT_STATION_MM;
+        for (int s = 0; s < branch->count; s++) {
+            roots[b].drop = ost_max(roots[b].drop, branch->stations->centre.z - branch->stations[s].centre.z);
+        }
         if (branch->parent >= 0) {
-            roots[branch->parent].tree_mm += roots[b].tree_mm;
+            root *parent = &roots[branch->parent];
+            double below = vessels.branches[branch->parent].stations->centre.z - branch->stations->centre.z;
+            parent->tree_mm += roots[b].tree_mm;
+            parent->drop = ost_max(parent->drop, below + roots[b].drop);
         } else if (roots[b].tree_mm >= 15) {
             OST_TRY(judge(gauge, paths->ridges, pool, *branch, &roots[b]));
         }
     }
     *origins = (ost_ct_origins){0};
     int plain = 0, sound = 0;
+    double drop = 0;
     while (origins->ostia.count < 3) {
         const root *best = NULL;
         for (const root *tried = roots; tried < roots + vessels.count; tried++) {
@@ -157,7 +166,10 @@ ost_status ost_ct_origins_find(const ost_ct_gauge *gauge, ost_ct_paths *paths, c
         origins->merit += best->merit;
         sound += best->link > 0.2 && best->tree_mm > 50 && best->radius > 1;
         plain += best->link > 0.7;
+        drop = ost_max(drop, gauge->scan->image->has_orientation ? best->drop : best->tree_mm);
     }
-    origins->is_convincing = sound >= 2 && plain >= 1;
+    // The heart hangs below the ostia. The arch's arteries rise, and the kidneys' run level.
+    origins->merit = drop > LEAST_DROP_MM && (plain || sound >= 2) ? origins->merit : 0;
+    origins->is_convincing = origins->merit > 0 && sound >= 2 && plain >= 1;
     return OST_OK;
 }

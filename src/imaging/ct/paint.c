@@ -31,13 +31,13 @@ static double share_at(const canvas *work, const ost_ct_station *from, double t,
     ost_vec3 offset = v3_sub(place, v3_lerp(from->centre, to->centre, t));
     double radius = from->radius + t * (to->radius - from->radius), past = v3_dot(offset, axis);
     offset = v3_step(offset, axis, -past);
-    if (v3_length(offset) > 1.3 * radius + work->voxel_reach) {
+    if (v3_length(offset) > 1.45 * radius + work->voxel_reach) {
         return 0;
     }
     ost_vec3 out = v3_unit(v3_add(offset, v3(1e-9, 0, 0)));
     double bulge =
         (1 - t) * ost_ct_oval_between(&from->oval, out, out) + t * ost_ct_oval_between(&to->oval, out, out);
-    radius += ost_clamp(bulge, -0.3 * radius, 0.3 * radius);
+    radius += ost_clamp(bulge, -0.45 * radius, 0.45 * radius);
     double slope = (to->radius - from->radius) / ost_max(v3_distance(from->centre, to->centre), 0.1);
     const ost_vec3 *step = work->scan->image->to_patient.step;
     double width = 0.5 * v3_length(v3(v3_dot(step[0], out), v3_dot(step[1], out), v3_dot(step[2], out)));
@@ -56,7 +56,7 @@ static void paint_span(canvas *work, const ost_ct_station *from, double behind, 
     const ost_image *image = work->scan->image;
     const ost_ct_station *to = from + 1;
     ost_vec3 middle = ost_ct_scan_index(work->scan, v3_lerp(from->centre, to->centre, 0.5));
-    double reach = 1.3 * ost_max(from->radius, to->radius) + work->voxel_reach +
+    double reach = 1.45 * ost_max(from->radius, to->radius) + work->voxel_reach +
                    v3_distance(from->centre, to->centre) / 2;
     int low[3], high[3], at[3];
     for (int a = 0; a < 3; a++) {

@@ -104,7 +104,7 @@ void ost_ct_patch_cut(const ost_ct_scan *scan, const ost_ct_vessels *vessels, co
     blur_mm[1] = sqrt((1 - tilt) * ost_square(scan->blur_mm[0]) + tilt * ost_square(scan->blur_mm[1]));
     double widest = ost_max(blur_mm[0], blur_mm[1]), finest = ost_min(blur_mm[0], blur_mm[1]);
     patch->radius = 1.1 * station->radius + ost_max(1.6, 3.2 * widest);
-    int reach = ost_min_int((int)ceil(patch->radius / (0.9 * finest)), OST_CT_PATCH_REACH),
+    int reach = (int)ost_clamp(ceil(patch->radius / (0.9 * finest)), 6, OST_CT_PATCH_REACH),
         side = 2 * reach + 1;
     patch->step = patch->radius / reach;
 

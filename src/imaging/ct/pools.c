@@ -10,9 +10,9 @@
 
 #define CELL_MM 2.0
 #define WIDEST_SCAN_MM 900.0
-#define UNEVEN 0.2                   // of a cell's level; a larger step to a neighbour is an edge
-#define NECK 0.68                    // of the lesser pool's depth; the aorta narrows less above its sinuses
-#define LEAST_RADIUS_MM 8.0          // the narrowest adult aortic root has 11
+#define UNEVEN 0.2 // of a cell's level; a larger step to a neighbour is an edge
+#define NECK 0.68  // of the lesser pool's depth; the aorta narrows less above its sinuses
+#define LEAST_RADIUS_MM 8.0
 enum { UNIT = 10, MOST_POOLS = 64 }; // depths are in tenths of a cell
 
 typedef struct cells {

@@ -22,7 +22,7 @@ typedef struct ost_ct_pools {
 ost_status ost_ct_pools_find(const ost_run *run, ost_arena *arena, const ost_ct_scan *scan,
                              ost_ct_pools *pools);
 
-// The scan's `ringing`, from this pool's wall; 0 if too little of that shows.
-double ost_ct_pool_ringing(const ost_ct_scan *scan, const ost_ct_pool *pool);
+// Sets the scan's `ringing` from the wall of the first pool that is as bright as its blood, if there is one.
+void ost_ct_pools_learn_ringing(ost_ct_scan *scan, const ost_ct_pools *pools);
 
 #endif

@@ -21,7 +21,7 @@ static double cast(const ost_ct_scan *scan, ost_vec3 from, ost_vec3 out, double 
     return -1;
 }
 
-double ost_ct_pool_ringing(const ost_ct_scan *scan, const ost_ct_pool *pool) {
+static double ringing_at(const ost_ct_scan *scan, const ost_ct_pool *pool) {
     double sum[INSIDE] = {0};
     int count = 0;
     for (int r = 0; r < pool->rim_count; r += 1 + pool->rim_count / MOST_RAYS) {
@@ -56,4 +56,13 @@ double ost_ct_pool_ringing(const ost_ct_scan *scan, const ost_ct_pool *pool) {
     double overshoot =
         count < LEAST_RAYS ? 0 : ost_max(peak / deep - 1.003, 0); // less what noise alone gives
     return ost_min(overshoot / (0.06 + 0.35 * overshoot), 1.2); // inverts the model's overshoot to within 10%
+}
+
+void ost_ct_pools_learn_ringing(ost_ct_scan *scan, const ost_ct_pools *pools) {
+    for (int p = 0; p < pools->count && scan->is_hounsfield; p++) {
+        if (fabs(pools->at[p].level / scan->blood - 1) < 0.15) {
+            scan->ringing = ringing_at(scan, &pools->at[p]);
+            return;
+        }
+    }
 }

@@ -4,8 +4,9 @@
 
 #define WIDE_BLURS 2.4    // the radius from which a section shows its level and its blur apart
 #define CLOSED_MM 0.2     // a thinner lumen adds less to the image than plaque varies by
+#define SIZEABLE_MM 0.75  // radius
 #define LONGEST_STEP_MM 4 // a vessel that runs along a motion step for longer is measured as it shows
-enum { MOST_WIDE = 360, LEAST_WIDE = 8 };
+enum { MOST_WIDE = 300, LEAST_WIDE = 8 };
 
 static void hide_steps(const ost_ct_gauge *gauge, ost_ct_branch *branch) {
     for (int s = 0, first = 0; s < branch->count; s++) {
@@ -51,7 +52,9 @@ static void anticipate(const ost_ct_scan *scan, ost_ct_branch *branch) {
         // Downstream sets the calibre too, so that the fall at a branch is not taken for a lesion.
         double calibre = ost_min(ost_ct_branch_calibre(branch, s - LESION_REACH, s + 1),
                                  ost_ct_branch_calibre(branch, s, s + LESION_REACH));
-        double expected = OST_CT_WALL_MM + calibre - at[s].radius;
+        // Plaque is expected to fill a narrowing, as far as the image has begun to show any.
+        double expected =
+            ost_min(OST_CT_WALL_MM + calibre - at[s].radius, 4 * (at[s].plaque - OST_CT_WALL_MM));
         at[s].is_narrowed = at[s].radius < 0.85 * calibre;
         at[s].plaque += at[s].is_narrowed ? 0.5 * ost_max(expected - at[s].plaque, 0)
                                           : 0.5 * (OST_CT_WALL_MM - at[s].plaque);
@@ -200,16 +203,24 @@ static void sharpen(const ost_ct_scan *scan, ost_ct_branch *branch) {
     }
 }
 
+// A gap is kept if a sizeable vessel goes on past it. Otherwise the branch ends there.
 static void find_closed(ost_ct_branch *branch) {
-    enum { LEAST = 4 }; // stations; less is a throat too tight to measure
+    enum { LEAST = 4, JUDGED = 30 }; // stations; fewer are a throat too tight to measure
     ost_ct_station *at = branch->stations;
-    for (int s = 0, first = 0; s < branch->count; s++) {
-        if (at[s].radius >= CLOSED_MM) {
-            for (int t = first; t < s; t++) {
-                at[t].is_closed = s - first >= LEAST;
-            }
-            first = s + 1;
+    for (int s = 0, first = 0; s <= branch->count; s++) {
+        if (s < branch->count && at[s].radius < CLOSED_MM) {
+            continue;
         }
+        if (s - first >= LEAST && ost_ct_branch_calibre(branch, s, branch->count) < SIZEABLE_MM) {
+            branch->is_broken = branch->count - first > 3 * LEAST &&
+                                ost_ct_branch_calibre(branch, first - JUDGED, first) > 1.4 * SIZEABLE_MM;
+            branch->count = first < 2 * LEAST && branch->parent >= 0 ? 0 : ost_max_int(first, 2);
+            return;
+        }
+        for (int t = first; t < s; t++) {
+            at[t].is_closed = s - first >= LEAST;
+        }
+        first = s + 1;
     }
 }
 
@@ -222,5 +233,6 @@ ost_status ost_ct_sections_measure(const ost_ct_gauge *gauge, ost_ct_vessels *ve
         sharpen(gauge->scan, branch);
         find_closed(branch);
     }
+    ost_ct_vessels_sweep(vessels);
     return OST_OK;
 }

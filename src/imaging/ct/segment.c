@@ -4,8 +4,8 @@
 #include "imaging/ct/paint.h"
 
 #define NEAR_POOL_MM 10.0
-#define THICKEST_SLICE_MM 2.0 // for arteries of 2 to 4 mm
-enum { MOST_POOLS_TRIED = 5 };
+#define NARROWEST_ROOT_MM 11.0 // radius; an adult's sinuses have 13 to 20, and the abdominal aorta about 9
+enum { MOST_POOLS_TRIED = 4 };
 
 // The ridges and paths at one level of blood.
 typedef struct search {
@@ -44,9 +44,19 @@ static ost_status refuse(const ost_run *run, const ost_ct_pools *pools) {
 
 static ost_status seek_ostia(ost_ct_gauge *gauge, const ost_ct_pools *pools, search *work,
                              ost_positions *ostia) {
+    if (!gauge->scan->is_hounsfield) {
+        return ost_fail(
+            gauge->run->error, OST_BAD_INPUT,
+            "its values are not Hounsfield units, so it is not a CT of a heart, or has lost its rescaling; "
+            "for another kind of angiogram, give --ostium X,Y,Z, or a mask with --ct");
+    }
     ost_ct_origins best = {0};
     const ost_ct_pool *aorta = NULL;
-    for (int p = 0; p < ost_min_int(pools->count, MOST_POOLS_TRIED) && !best.is_convincing; p++) {
+    for (int p = 0, tries = 0; p < pools->count && tries < MOST_POOLS_TRIED && !best.is_convincing; p++) {
+        if (pools->at[p].radius_mm < NARROWEST_ROOT_MM) {
+            continue;
+        }
+        tries++;
         ost_ct_origins tried;
         OST_TRY(begin_search(gauge, pools->centre, pools->at[p].level, work));
         OST_TRY(ost_ct_origins_find(gauge, &work->paths, &pools->at[p], &tried));
@@ -60,8 +70,9 @@ static ost_status seek_ostia(ost_ct_gauge *gauge, const ost_ct_pools *pools, sea
         return refuse(gauge->run, pools);
     }
     *ostia = best.ostia;
-    gauge->scan->ringing = ost_ct_pool_ringing(gauge->scan, aorta);
-    return begin_search(gauge, pools->centre, aorta->level, work);
+    OST_TRY(begin_search(gauge, pools->centre, aorta->level, work));
+    ost_ct_pools_learn_ringing(gauge->scan, pools);
+    return OST_OK;
 }
 
 // The level of the pool that an ostium opens from, or else of the brightest place beside it.
@@ -136,6 +147,8 @@ static ost_status accept_ostia(ost_ct_gauge *gauge, const ost_ct_pools *pools, c
         scan->scale = ost_min(scan->scale, scale_near(scan, ostium, own));
     }
     scan->scale = scan->scale < 1.4 ? 1 : scan->scale;
+    scan->blood = level;
+    ost_ct_pools_learn_ringing(scan, pools);
     return begin_search(gauge, centre, level, work);
 }
 
@@ -156,10 +169,19 @@ static ost_status trace(ost_ct_gauge *gauge, ost_arena *arena, const ost_positio
     return OST_OK;
 }
 
+static void doubt_search(ost_run *run, const ost_ct_lumen *lumen) {
+    if (lumen->ostia.count < 2) {
+        ost_remark_add(
+            run, OST_WARNING, "ostium_missing",
+            "Only one artery was found leaving the aorta. The other may be occluded at its origin, arise "
+            "elsewhere, or lie outside the scan. If it shows, give both with --ostium.");
+    }
+}
+
 ost_status ost_ct_lumen_segment(ost_run *run, const ost_image *image, const ost_positions *ostia,
                                 ost_ct_lumen *lumen) {
     OST_SCRATCH(scratch);
-    *lumen = (ost_ct_lumen){.were_ostia_sought = ostia->count == 0};
+    *lumen = (ost_ct_lumen){0};
     ost_ct_gauge gauge = {.run = run, .scan = &lumen->scan, .discs = ost_ct_discs_make(scratch)};
     ost_ct_vessels vessels;
     OST_CHECK_MEMORY(scratch, run->error);
@@ -180,6 +202,9 @@ ost_status ost_ct_lumen_segment(ost_run *run, const ost_image *image, const ost_
                             "lumen, in LPS millimetres",
                             given[0], given[1], given[2]);
         }
+    }
+    if (!ostia->count) {
+        doubt_search(run, lumen);
     }
     OST_TRY(ost_ct_sections_measure(&gauge, &vessels));
     ost_ct_vessels_list_ostia(&vessels, &lumen->ostia);

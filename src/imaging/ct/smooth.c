@@ -9,7 +9,7 @@
 // Deviations of the differences between stations, which are 0.5 mm apart.
 #define CENTRE_BEND_MM 0.035
 #define PLAQUE_BEND_MM 0.02
-#define OVAL_BEND_MM 0.008
+#define OVAL_BEND_MM 0.02
 #define HEALTHY_BEND_MM 0.006 // of the radius
 #define LESION_BEND_MM 0.07
 

@@ -12,23 +12,30 @@ enum { SPARSE = 3, NEIGHBOURS = 5, SIDE = 8, TILES = SIDE * SIDE, LEAST_TILES = 
 typedef float tiles[TILES];
 
 // The squared change beyond noise, where either slice holds more than soft tissue and neither lung.
-static void measure_change(const ost_ct_scan *scan, int slice, tiles change) {
+// Returns how one-sided it is: a shift brightens as much as it darkens, and the flat end of something does
+// not.
+static double measure_change(const ost_ct_scan *scan, int slice, tiles change) {
+    double total = 1, rising = 0;
     const int *size = scan->image->size, noise = (int)(2 * scan->noise), bright = (int)(0.4 * scan->blood);
     size_t area = (size_t)size[0] * size[1];
     for (int j = 0; j < size[1]; j += SPARSE) {
         const int16_t *here = scan->image->values + slice * area + (size_t)j * size[0], *next = here + area;
         for (int tile = 0; tile < SIDE; tile++) {
-            float sum = 0;
-#pragma omp simd reduction(+ : sum)
+            float sum = 0, rise = 0;
+#pragma omp simd reduction(+ : sum, rise)
             for (int i = tile * size[0] / SIDE; i < (tile + 1) * size[0] / SIDE; i++) {
                 int low = ost_min_int(here[i], next[i]), high = ost_max_int(here[i], next[i]);
                 float jump =
                     (float)(((high > bright) & (low > OST_CT_LUNG_HU)) * ost_max_int(high - low - noise, 0));
                 sum += jump * jump;
+                rise += (float)(next[i] > here[i]) * jump * jump;
             }
             change[j * SIDE / size[1] * SIDE + tile] += sum;
+            total += sum;
+            rising += rise;
         }
     }
+    return fabs(2 * rising / total - 1);
 }
 
 // The share of the tiles with edges in which slice `k` stands out. The flat end of a bone fills few of them.
@@ -52,13 +59,14 @@ ost_status ost_ct_steps_find(const ost_ct_scan *scan, ost_ct_steps *steps, ost_e
     const int count = scan->image->size[2] - 1;
     tiles *change = ost_arena_new(scratch, count, sizeof *change);
     double *share = OST_NEW(scratch, double, count);
+    bool *is_balanced = OST_NEW(scratch, bool, count);
     OST_CHECK_MEMORY(scratch, error);
     *steps = (ost_ct_steps){0};
     for (int k = 0; k < count; k++) {
-        measure_change(scan, k, change[k]);
+        is_balanced[k] = measure_change(scan, k, change[k]) < 0.6;
     }
     for (int k = NEIGHBOURS; k < count - NEIGHBOURS; k++) {
-        share[k] = jumping_share(scan, change, k);
+        share[k] = is_balanced[k] ? jumping_share(scan, change, k) : 0;
     }
     for (int k = NEIGHBOURS; k < count - NEIGHBOURS && steps->count < OST_CT_MOST_STEPS; k++) {
         if (share[k] >= 0.54 && share[k] > ost_max(share[k - 1], share[k - 2]) &&

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "imaging/ct/flaws.h"
 #include "imaging/ct/paint.h"
+#include "imaging/ct/pools.h"
 
 #define LARGE_RADIUS_MM 2.5 // of a coronary artery
 #define LEAST_INSIDE 0.9    // of the tree that the image must cover
@@ -83,7 +84,7 @@ static ost_status size_up(const ost_run *run, const ost_tree *tree, ost_ct_scan 
     }
     scan->blood = ost_quantile(values, count, 0.5);
     double around = ost_quantile(beside, 4 * count, 0.5);
-    if (scan->blood < ost_max(scan->is_hounsfield ? 150 : 1, 1.3 * around + scan->noise)) {
+    if (scan->blood < ost_max(scan->is_hounsfield ? OST_CT_LEAST_BLOOD_HU : 1, 1.3 * around + scan->noise)) {
         return ost_fail(run->error, OST_BAD_INPUT,
                         "it has %.0f inside the mask and %.0f around it, so it is a scan without contrast, "
                         "or not the one that the mask was drawn on",
@@ -157,9 +158,12 @@ ost_status ost_ct_lumen_tighten(ost_run *run, const ost_image *image, const ost_
     ost_ct_scan *scan = &lumen->scan;
     ost_ct_gauge gauge = {.run = run, .scan = scan, .discs = ost_ct_discs_make(scratch)};
     ost_ct_vessels vessels;
+    ost_ct_pools pools;
     OST_TRY(ost_ct_scan_make(image, scan, run->error));
     OST_TRY(size_up(run, &coarse->tree, scan));
     OST_TRY(ost_ct_steps_find(scan, &gauge.steps, run->error));
+    OST_TRY(ost_ct_pools_find(run, scratch, scan, &pools));
+    ost_ct_pools_learn_ringing(scan, &pools);
     OST_TRY(vessels_of(scratch, &coarse->tree, scan->scale, &vessels, run->error));
     OST_TRY(ost_ct_sections_read(&gauge, &vessels, OST_CT_FIT_MEASURE, 2));
     OST_TRY(ost_ct_sections_calibrate(&gauge, &vessels));

@@ -31,16 +31,18 @@ ost_status ost_ct_scan_make(const ost_image *image, ost_ct_scan *scan, ost_error
         .scale = 1,
     };
     ost_random random = {1};
-    int count = 0, negative = 0;
+    int count = 0, negative = 0, soft = 0;
     for (int d = 0; d < DRAWS && ost_image_voxel_count(image) > LAG; d++) {
         const int16_t *value =
             image->values + ost_random_bits(&random) % (ost_image_voxel_count(image) - LAG);
         negative += value[0] < -20;
+        soft += value[0] > 0 && value[0] < 120;
         if (value[0] > OST_CT_LUNG_HU / 2 && (value[0] || value[LAG])) { // zeros are padding
             differences[count++] = fabs((double)value[0] - value[LAG]);
         }
     }
-    scan->is_hounsfield = negative > DRAWS / 200;
+    // A CT has fat or air, unless it is cropped to little but soft tissue. MR has no negative values.
+    scan->is_hounsfield = negative > DRAWS / 200 || soft > 0.6 * DRAWS;
     scan->noise = count ? ost_quantile(differences, count, 0.5) / (0.6745 * M_SQRT2) : 0;
     return OST_OK;
 }

@@ -5,7 +5,7 @@
 #include "io/image.h"
 
 #define OST_CT_STATION_MM 0.5 // between the stations of a coronary artery
-#define OST_CT_WALL_MM 0.25   // the intima and media of a healthy artery
+#define OST_CT_WALL_MM 0.17   // the intima and media of a healthy artery
 #define OST_CT_LUNG_HU (-500)
 
 // An image, and what has been learnt about it. Levels are in its own unit.
@@ -69,6 +69,7 @@ typedef struct ost_ct_branch {
     int parent, joint; // an earlier branch, and its station where this one starts; -1 at an ostium
     int count;
     ost_ct_station *stations; // [count]
+    bool is_broken;           // a wide lumen closes at its end, and its course went on
 } ost_ct_branch;
 
 typedef struct ost_ct_vessels {
