@@ -1,10 +1,14 @@
 // The stages from views to an anatomy.
 #include "imaging/angio/angio.h"
 
+#include <string.h>
+
 #define LEAST_APART_DEG 25.0 // the usual limit of 3D quantitative angiography
 #define AGREES_MM 0.6        // a further view that the tree fits this well is measured too
+#define PROXIMAL_MM 50.0
+#define TIP_DIAMETER_MM 2.1
 #define SHORTEST_TREE_MM 25.0
-enum { MOST_CANDIDATES = 8, FIRST_ROUNDS = 4, LAST_ROUNDS = 3 };
+enum { MOST_CANDIDATES = 8, FIRST_ROUNDS = 6, LAST_ROUNDS = 4 };
 
 static double vessel_mass(const ost_view *view) {
     double mass = 0;
@@ -122,6 +126,62 @@ static ost_status make_model(ost_run *run, ost_angio *angio) {
     return artery_length(model) < SHORTEST_TREE_MM ? fail_to_match(run, angio) : OST_OK;
 }
 
+// Only coronary arteries are studied this way, so a tree of unusual shape still has a side.
+static ost_status name_tree(ost_run *run, const ost_source *source, ost_anatomy *anatomy) {
+    int remark_count = run->remark_count;
+    OST_TRY(ost_anatomy_make(run, source, &run->options.ostia, anatomy));
+    if (anatomy->tree.arteries[0].side || run->options.ends[0]) {
+        return OST_OK;
+    }
+    double leftward = 0;
+    for (const ost_point *point = anatomy->tree.points;
+         point < anatomy->tree.points + anatomy->tree.point_count; point++) {
+        leftward +=
+            point->distance_mm < PROXIMAL_MM ? point->position.x - anatomy->tree.points[0].position.x : 0;
+    }
+    run->remark_count = remark_count;
+    run->options.side = leftward > 0 ? OST_SIDE_LEFT : OST_SIDE_RIGHT;
+    ost_remark_add(run, OST_WARNING, "side_assumed",
+                   "The tree is not shaped as a coronary artery usually is. It is taken as the %s one, since "
+                   "it runs that way. Check its names, and give --side if that is wrong.",
+                   leftward > 0 ? "left" : "right");
+    return ost_anatomy_make(run, source, &run->options.ostia, anatomy);
+}
+
+// Whether a vessel is seen to thin out and end, rather than to leave a frame or be lost.
+static bool peters_out(const ost_angio *angio, const ost_point *tip) {
+    bool is_whole = ost_point_diameter(tip) < TIP_DIAMETER_MM;
+    for (int v = 0; v < 2; v++) {
+        const ost_view *view = angio->model.views[v].view;
+        is_whole &= ost_plane_holds(&view->attenuation,
+                                    ost_project(&view->camera, v3_step(tip->position, tip->tangent, 10)));
+        for (const ost_left_out *out = angio->left_out; out < angio->left_out + angio->left_out_count;
+             out++) {
+            is_whole &=
+                &angio->views.at[out->view] != view || out->diameter_mm < 0.9 * ost_point_diameter(tip);
+        }
+    }
+    return is_whole;
+}
+
+// A mask may stop anywhere, so naming leaves this open. An angiogram shows all of its one tree.
+static void infer_dominance(ost_run *run, const ost_angio *angio, ost_tree *tree) {
+    for (const ost_vessel *vessel = tree->vessels;
+         vessel < tree->vessels + tree->vessel_count && !tree->dominance; vessel++) {
+        bool is_small_rca =
+            strcmp(vessel->name, "RCA") == 0 && peters_out(angio, &tree->points[vessel->last]);
+        if (is_small_rca || strcmp(vessel->name, "L-PLB1") == 0) {
+            tree->dominance = is_small_rca ? OST_DOMINANCE_LEFT : OST_DOMINANCE_BALANCED;
+            ost_remark_add(run, is_small_rca ? OST_WARNING : OST_NOTE, "dominance_inferred",
+                           "%s; --dominance sets another.",
+                           is_small_rca
+                               ? "The RCA ends before the crux, so the heart is taken as left-dominant, "
+                                 "which halves the RCA's flow"
+                               : "The LCx reaches the inferior wall, so the heart is taken as balanced");
+        }
+    }
+}
+
 ost_status ost_angio_reconstruct(ost_run *run, ost_angio *angio, ost_anatomy *anatomy) {
     ost_source source = {.kind = OST_SOURCE_TABLE};
     OST_TRY(ost_views_trace(run, &angio->views));
@@ -129,7 +189,8 @@ ost_status ost_angio_reconstruct(ost_run *run, ost_angio *angio, ost_anatomy *an
     OST_TRY(make_model(run, angio));
     OST_TRY(ost_angio_review(run, angio));
     OST_TRY(ost_model_lines(&angio->model, &source.lines, run->error));
-    OST_TRY(ost_anatomy_make(run, &source, &run->options.ostia, anatomy));
+    OST_TRY(name_tree(run, &source, anatomy));
+    infer_dominance(run, angio, &anatomy->tree);
     ost_angio_doubt_lesions(run, angio, &anatomy->tree);
     return ost_readings_apply(run, &angio->views.hints, &anatomy->tree);
 }

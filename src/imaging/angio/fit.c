@@ -130,6 +130,16 @@ static void move_knots(ost_arena *scratch, ost_model_tree *model) {
     }
 }
 
+// From 0 to 1: how clearly another view shows the vessel narrower.
+static double contested(const ost_model_tree *model, const ost_knot *knot, const ost_sight *sight) {
+    double most = 0;
+    for (const ost_sight *other = knot->in; other < knot->in + model->view_count; other++) {
+        double variance = 1 / (other->radius_weight + 1e-9) + 1 / (sight->radius_weight + 1e-9);
+        most = ost_max(most, (sight->radius_mm - other->radius_mm) / sqrt(variance) - 1);
+    }
+    return ost_min(most, 1);
+}
+
 // The penalty grows only in proportion to the bend of the profile, so it flattens noise and spares a throat.
 static void fit_radii(ost_arena *scratch, const ost_model_tree *model, const ost_limb *limb) {
     for (int round = 0; round < 4; round++) {
@@ -143,19 +153,25 @@ static void fit_radii(ost_arena *scratch, const ost_model_tree *model, const ost
             double weight = 0.01;
             radii[k] = weight * knot->radius;
             for (const ost_sight *sight = knot->in; sight < knot->in + model->view_count; sight++) {
-                double share =
-                    sight->radius_weight /
-                    (round ? 1 + sight->radius_weight * ost_square(sight->radius_mm - knot->radius) / 9 : 1);
+                double excess =
+                    sight->radius_mm - knot->radius; // a vessel that is not in the tree can only add
+                double share = sight->radius_weight /
+                               (1 + (excess > 0 ? ost_square(excess / (0.03 + 0.04 * knot->radius)) *
+                                                      contested(model, knot, sight)
+                                                : 0));
                 weight += share;
                 radii[k] += share * sight->radius_mm;
             }
             *ost_banded_at(&normal, k, k) += weight;
-            if (k >= 1 && knot->is_catheter == knot[-1].is_catheter) {
+            if (k >= 1) {
                 ost_banded_add(&normal, k - 1, 1, first_difference, 2, weight > 1 ? 20 : 2000);
             }
-            if (k >= 2 && knot->is_catheter == knot[-2].is_catheter) {
+            if (k >= 2) {
+                bool is_at_ostium = limb->at[ost_max_int(k - 8, 0)].is_catheter !=
+                                    limb->at[ost_min_int(k + 8, limb->count - 1)].is_catheter;
                 double bend = round ? knot[-2].radius - 2 * knot[-1].radius + knot->radius : 0.03;
-                ost_banded_add(&normal, k - 2, 1, second_difference, 3, 90 / hypot(bend, 0.004));
+                ost_banded_add(&normal, k - 2, 1, second_difference, 3,
+                               (is_at_ostium ? 30 : 150) / hypot(bend, 0.003));
             }
         }
         ost_banded_factor(&normal);

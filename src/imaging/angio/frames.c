@@ -1,8 +1,10 @@
 // The choice of a frame. What moves or fills during a run is contrast: its amount says how well a frame is
-// filled, and the tree is spread widest at the end of diastole. R waves say that directly, where recorded.
+// filled, and at the end of diastole the tree has come to rest at its widest. R waves say that directly,
+// where recorded.
 #include "imaging/angio/view.h"
 
 #define FILLING_WEIGHT 5.0 // a frame 20% emptier is as bad as one in full systole
+#define HALF_FILLED 0.6
 #define SYSTOLIC_SHRINKING 0.1
 #define SYSTOLE_MS 250.0 // from an R wave, until the heart is as far from rest as it gets
 #define USUAL_FIELD_MM 150.0
@@ -32,31 +34,47 @@ ost_plane ost_attenuation(ost_arena *arena, const ost_xa *xa, const ost_plane *g
 
 typedef struct contrast {
     double amount, spread;
+    double change; // since the frame before, as a share
 } contrast;
 
+// Leaves only what stands clear of the noise.
 static contrast measure_contrast(const ost_plane *darkness, const ost_plane *least) {
     for (int i = 0; i < ost_plane_size(darkness); i++) {
         darkness->values[i] -= least->values[i];
     }
-    double floor = 2.5 * ost_plane_quantile(darkness, 0.6), amount = 1e-12, squares = 0;
+    double floor = 5 * ost_plane_quantile(darkness, 0.75) - 4 * ost_plane_quantile(darkness, 0.35),
+           amount = 1e-12, squares = 0;
     ost_vec3 sum = {0};
     for (int i = 0; i < ost_plane_size(darkness); i++) {
         int row = i / darkness->width;
         ost_vec3 place = v3(i % darkness->width, row, 0);
-        double weight = sqrt(ost_max(darkness->values[i] - floor, 0)); // thin vessels fill last
+        double weight = darkness->values[i] = (float)ost_max(darkness->values[i] - floor, 0);
         amount += weight;
         sum = v3_step(sum, place, weight);
         squares += weight * v3_dot(place, place);
     }
-    return (contrast){amount, sqrt(ost_max(squares / amount - v3_dot(sum, sum) / (amount * amount), 1e-6))};
+    return (contrast){amount, sqrt(ost_max(squares / amount - v3_dot(sum, sum) / (amount * amount), 1e-6)),
+                      0};
+}
+
+static double change_between(const ost_plane *a, const ost_plane *b) {
+    double change = 0, total = 1e-12;
+    for (int i = 0; i < ost_plane_size(a); i++) {
+        change += fabsf(a->values[i] - b->values[i]);
+        total += a->values[i] + b->values[i];
+    }
+    return change / total;
 }
 
 // From 0 at the end of diastole to about 1 in systole. The heart rests before the R wave, not after it.
 static double unrest(const ost_xa *xa, int frame, const contrast *seen) {
-    double least = xa->r_wave_count ? 1 : -log(seen->spread) / SYSTOLIC_SHRINKING;
+    double before = seen[frame].change, after = seen[ost_min_int(frame + 1, xa->frame_count - 1)].change;
+    double least = xa->r_wave_count ? 1
+                                    : -log(seen[frame].spread) / SYSTOLIC_SHRINKING + ost_min(before, after) +
+                                          (before + after) / 2;
     for (int r = 0; r < xa->r_wave_count; r++) {
-        double after = xa->frames[frame].time_ms - xa->r_wave_ms[r];
-        least = ost_min(least, fabs(after) / SYSTOLE_MS * (after > 0 ? 1.5 : 1));
+        double late = xa->frames[frame].time_ms - xa->r_wave_ms[r];
+        least = ost_min(least, fabs(late) / SYSTOLE_MS * (late > 0 ? 1.5 : 1));
     }
     return least;
 }
@@ -87,10 +105,13 @@ ost_status ost_frame_choose(ost_run *run, const ost_xa *xa, ost_view *view) {
     OST_CHECK_MEMORY(run->arena, run->error);
     for (int f = 0; f < count; f++) {
         seen[f] = measure_contrast(&darkness[f], &least);
+        seen[f].change = f ? change_between(&darkness[f - 1], &darkness[f]) : 0;
         fullest = ost_max(fullest, seen[f].amount);
     }
     for (int f = count > 4; f < count; f++) { // the exposure has not settled in the first
-        double score = FILLING_WEIGHT * ost_min(seen[f].amount / fullest, 0.92) - unrest(xa, f, &seen[f]);
+        double filling = seen[f].amount / fullest, score = FILLING_WEIGHT * ost_min(filling, 0.92) -
+                                                           unrest(xa, f, seen) -
+                                                           (filling < HALF_FILLED ? 100 : 0);
         view->frame = score > best ? f : view->frame;
         best = ost_max(best, score);
     }

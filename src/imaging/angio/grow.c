@@ -12,6 +12,9 @@
 #define SHARED_COST 0.12 // for a point that another branch has
 #define TURN_COST 4.0    // for a right angle
 #define JUMP_COST 0.7    // for leaving a chain
+#define WIDENING 1.15    // of a vessel downstream, beyond which it costs
+#define WIDEST_RADIUS_MM 2.6F
+#define MOST_UNSEEN 3.0
 #define BRANCH_COST 7.0
 #define TIP_GAIN 5.0          // where the vessel ends in both views
 #define PATIENCE 18.0         // how far a path may fall below its best
@@ -22,10 +25,12 @@ enum { QUEUED_PER_PAIR = 4 }; // far more than a search holds at once
 
 typedef struct label {
     int point[2], before[2];
-    int from;     // a pair, or -1 - the match that the path leaves
-    int spent[2]; // the chain on which it has turned back, where nothing is new, or -2
-    int search;   // in which it was last reached; negative once settled, and 0 never
+    int from;       // a pair, or -1 - the match that the path leaves
+    int span[2][2]; // the points of its present chain that it has passed, which are not new if it turns back
+    int search;     // in which it was last reached; negative once settled, and 0 never
     float cost, gain[2], peak;
+    float calibre; // the radius that the vessel has had of late
+    float unseen;  // steps since it was last a vessel of its own in both views
     bool is_barred;
 } label;
 
@@ -52,7 +57,7 @@ static double gain_of(const label *at) {
 
 // One view's part of a step. The first is to stay.
 typedef struct move {
-    int point, before, spent;
+    int point, before, span[2];
     float cost;
     bool is_new;
 } move;
@@ -62,17 +67,23 @@ static int list_moves(const grower *work, const label *at, int view, move *moves
     int before = at->before[view];
     ost_vec3 heading = before < 0 ? v3(0, 0, 0) : v3_unit(v3_sub(here->place, points[before].place));
     double turn_cost = at->gain[0] + at->gain[1] < 2 ? TURN_COST / 2 : TURN_COST; // a branch starts with one
-    moves[0] = (move){at->point[view], before, at->spent[view], 0, false};
+    const int *span = at->span[view];
+    moves[0] = (move){at->point[view], before, {span[0], span[1]}, 0, false};
     for (int l = 0; l < here->link_count; l++) {
         int to = here->links[l], chain = points[to].chain;
-        int spent = to == before && work->left[view][to] == 1 ? chain
-                    : chain < 0 || at->spent[view] == chain   ? at->spent[view]
-                                                              : -2;
+        bool is_same = chain == points[span[0]].chain;
         double turn = before < 0 ? 0 : 1 - v3_dot(heading, here->headings[l]);
-        moves[l + 1] = (move){to, at->point[view], spent,
+        moves[l + 1] = (move){to,
+                              at->point[view],
+                              {chain < 0 ? span[0]
+                               : is_same ? ost_min_int(span[0], to)
+                                         : to,
+                               chain < 0 ? span[1]
+                               : is_same ? ost_max_int(span[1], to)
+                                         : to},
                               (float)(STEP_COST + turn_cost * turn + points[to].toll +
                                       (here->chain >= 0 && chain != here->chain ? JUMP_COST : 0)),
-                              spent != chain};
+                              !is_same || to < span[0] || to > span[1]};
     }
     return here->link_count + 1;
 }
@@ -89,7 +100,9 @@ static claim claim_of(const grower *work, int a, int b) {
     const double left[] = {work->left[0][a], work->left[1][b]}, mass[] = {first->mass, second->mass};
     claim made = {ost_pair_offset_cost(pairing, a, b), {left[0], left[1]}};
     if (pairing->ridges[0]->points[a].chain < 0 || pairing->ridges[1]->points[b].chain < 0) {
-        made.cost += 0.2;
+        const ost_ridge_point *points[] = {&pairing->ridges[0]->points[a], &pairing->ridges[1]->points[b]};
+        made.cost += 0.2 + 0.6 * (points[0]->toll * points[1]->worth +
+                                  points[1]->toll * points[0]->worth); // a throat is faint in both
         return made;
     }
     for (int v = 0; v < 2; v++) {
@@ -105,41 +118,45 @@ static claim claim_of(const grower *work, int a, int b) {
     return made;
 }
 
-static void expand(grower *work, int pair) {
+static void relax(grower *work, int pair, const move *a, const move *b, double length) {
+    int next = ost_pair_index(work->pairing, a->point, b->point);
+    if (next < 0) {
+        return;
+    }
     const label *at = &work->labels[pair];
+    label *to = &work->labels[next];
+    double cost = at->cost + a->cost + b->cost, old = to->search == work->search ? to->cost : INFINITY;
+    if (to->search == -work->search || to->is_barred || cost >= old) {
+        return;
+    }
+    const ost_ridge_point *first = &work->pairing->ridges[0]->points[a->point],
+                          *second = &work->pairing->ridges[1]->points[b->point];
+    claim made = claim_of(work, a->point, b->point);
+    double radius = ost_min(first->radius_mm, second->radius_mm);
+    cost += length * (made.cost + ost_clamp(radius / at->calibre - WIDENING, 0, 0.6));
+    if (cost < old) {
+        *to = (label){.point = {a->point, b->point},
+                      .before = {a->before, b->before},
+                      .from = pair,
+                      .span = {{a->span[0], a->span[1]}, {b->span[0], b->span[1]}},
+                      .search = work->search,
+                      .cost = (float)cost,
+                      .gain = {at->gain[0] + (float)(a->is_new * made.share[0] * first->worth),
+                               at->gain[1] + (float)(b->is_new * made.share[1] * second->worth)},
+                      .calibre = (float)ost_clamp(radius, 0.982 * at->calibre, 1.003 * at->calibre),
+                      .unseen = made.share[0] > 0.6 && made.share[1] > 0.6 ? 0 : at->unseen + 1};
+        to->peak = (float)ost_max(at->peak, gain_of(to) - cost);
+        push(work, to->cost, next);
+    }
+}
+
+static void expand(grower *work, int pair) {
     move first[OST_MOST_LINKS + 1], second[OST_MOST_LINKS + 1];
-    int counts[] = {list_moves(work, at, 0, first), list_moves(work, at, 1, second)};
+    int counts[] = {list_moves(work, &work->labels[pair], 0, first),
+                    list_moves(work, &work->labels[pair], 1, second)};
     for (int i = 0; i < counts[0]; i++) {
         for (int j = i == 0; j < counts[1]; j++) {
-            const move *a = &first[i], *b = &second[j];
-            int next = ost_pair_index(work->pairing, a->point, b->point);
-            if (next < 0 || work->labels[next].search == -work->search || work->labels[next].is_barred) {
-                continue;
-            }
-            label *to = &work->labels[next];
-            float cost = at->cost + a->cost + b->cost;
-            if (to->search == work->search && cost >= to->cost) {
-                continue;
-            }
-            claim made = claim_of(work, a->point, b->point);
-            cost += (float)((i && j ? 2 : 1.15) * made.cost);
-            if (to->search != work->search || cost < to->cost) {
-                float gain_a = (float)(a->is_new * made.share[0] *
-                                       work->pairing->ridges[0]->points[a->point].worth),
-                      gain_b = (float)(b->is_new * made.share[1] *
-                                       work->pairing->ridges[1]->points[b->point].worth);
-                *to = (label){{a->point, b->point},
-                              {a->before, b->before},
-                              pair,
-                              {a->spent, b->spent},
-                              work->search,
-                              cost,
-                              {at->gain[0] + gain_a, at->gain[1] + gain_b},
-                              at->peak,
-                              false};
-                to->peak = (float)ost_max(to->peak, gain_of(to) - cost);
-                push(work, cost, next);
-            }
+            relax(work, pair, &first[i], &second[j], i && j ? 2 : 1.15);
         }
     }
 }
@@ -151,11 +168,13 @@ static void search(grower *work, double patience) {
         const ost_match *match = &work->matches->at[m];
         int pair = ost_pair_index(work->pairing, match->point[0], match->point[1]);
         if (!work->labels[pair].is_barred) {
-            work->labels[pair] = (label){{match->point[0], match->point[1]},
-                                         {match->before[0], match->before[1]},
-                                         -1 - m,
-                                         {-2, -2},
-                                         .search = work->search};
+            work->labels[pair] =
+                (label){{match->point[0], match->point[1]},
+                        {match->before[0], match->before[1]},
+                        -1 - m,
+                        {{match->point[0], match->point[0]}, {match->point[1], match->point[1]}},
+                        .search = work->search,
+                        .calibre = match->calibre};
             push(work, 0, pair);
         }
     }
@@ -209,7 +228,8 @@ static void add_branch(grower *work, int end, bool is_hinted) {
         take(work, &(ost_match){{at->point[0], at->point[1]},
                                 {at->before[0], at->before[1]},
                                 parent,
-                                matches->branch_count});
+                                matches->branch_count,
+                                at->calibre});
     }
     if (length > 0) {
         matches->branches[matches->branch_count++] = branch;
@@ -328,7 +348,7 @@ static int best_end(const grower *work) {
     double most = 0;
     for (int s = 0; s < work->settled_count; s++) {
         const label *at = &work->labels[work->settled[s]];
-        if (value_of(work, at) > most) {
+        if (at->unseen < MOST_UNSEEN && value_of(work, at) > most) {
             most = value_of(work, at);
             best = work->settled[s];
         }
@@ -359,7 +379,9 @@ void ost_matches_grow(ost_arena *arena, const ost_pairing *pairing, const ost_gr
             work.left[v][p] = 1;
         }
     }
-    take(&work, &(ost_match){{plan->root[0], plan->root[1]}, {-1, -1}, -1, 0});
+    take(&work,
+         &(ost_match){
+             {plan->root[0], plan->root[1]}, {-1, -1}, -1, 0, plan->is_rooted ? WIDEST_RADIUS_MM : INFINITY});
     (plan->rival ? follow_rival : reach_anchors)(&work, plan);
     while (matches->branch_count < ost_min_int(plan->most_branches + plan->anchor_count, OST_MOST_BRANCHES) &&
            !arena->failed) {

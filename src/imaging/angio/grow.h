@@ -11,6 +11,7 @@ typedef struct ost_match {
     int before[2]; // the last different ones on the way here, or -1
     int parent;    // an earlier match, or -1
     int branch;
+    float calibre; // of the way here
 } ost_match;
 
 typedef struct ost_growth {
@@ -43,6 +44,7 @@ typedef struct ost_grow_plan {
     const ost_matches *rival;
     int barred;
     int most_branches; // besides those to anchors
+    bool is_rooted;    // at the ostium, so that vessels should thin
 } ost_grow_plan;
 
 // Without memory the arena is marked.

@@ -3,7 +3,7 @@
 #include "imaging/angio/match.h"
 
 #define STEP_UP 1.3           // from a catheter to its artery
-#define CATHETER_LEAD 0.2     // in correlation, for an end that has one
+#define CATHETER_LEAD 0.4     // in correlation, for an end that has one
 #define MID_VESSEL_DOUBT 0.12 // likewise, against a place that is no end
 #define NEAR_OSTIUM_MM 12.0
 enum { WINDOW = 7, LONGEST_CATHETER = 600 };
@@ -63,28 +63,31 @@ static double median_radius(const ost_descent *down, const int *path, int count)
     return ost_quantile(radii, count, 0.5);
 }
 
-// A catheter is evenly wide up to the artery, which is wider. So is a side branch up to its parent, but that
-// ends in a junction and does not come from the edge of the frame. Returns where it ends, or -1.
+// A catheter is evenly wide up to the artery, and has no branches. One that no frame shows as such must end
+// in a clear step, and not at a junction, as a side branch would. Returns where it ends, or -1.
 static int catheter_end(const ost_matching *matching, const ost_descent *down, const int *degree) {
-    int path[LONGEST_CATHETER], length = 0, marked = 0, junction = -1;
+    int path[LONGEST_CATHETER], length = 0, marked = 0;
     for (int m = down->order[0]; m >= 0 && length < LONGEST_CATHETER; m = down->heir[m]) {
         path[length++] = m;
     }
-    for (int i = WINDOW; i + WINDOW <= length; i++) {
-        double radius = median_radius(down, path, i), mm = down->distance_mm[path[i]];
-        marked += seen(matching, path[i - WINDOW], 0)->is_catheter +
-                  seen(matching, path[i - WINDOW], 1)->is_catheter;
-        junction = junction < 0 && degree[path[i + 2]] > 2 ? i : junction;
-        if (down->radius_mm[path[i]] < 1.15 * radius ||
-            median_radius(down, path + i, WINDOW) < STEP_UP * radius) {
+    bool has_marks = matching->views[0]->ridges.catheter_mm > 0 && matching->views[1]->ridges.catheter_mm > 0;
+    for (int i = 1; i + WINDOW <= length; i++) {
+        double radius = median_radius(down, path, i), step = median_radius(down, path + i, WINDOW) / radius;
+        marked += seen(matching, path[i], 0)->is_catheter + seen(matching, path[i], 1)->is_catheter;
+        bool is_marked = i >= WINDOW && 2 * marked >= i;
+        bool widens =
+            i >= WINDOW && down->radius_mm[path[i]] > 1.15 * radius && step > (is_marked ? 1.2 : STEP_UP);
+        if (degree[path[i]] <= 2 && !widens) {
             continue;
         }
-        int even = 0;
-        for (int k = 0; k < i; k++) {
-            even += fabs(down->radius_mm[path[k]] / radius - 1) < 0.17;
+        int even = 0, forks = 0;
+        for (int k = 0; k < i + 3; k++) {
+            even += k < i && fabs(down->radius_mm[path[k]] / radius - 1) < 0.17;
+            forks += degree[path[k]] > 2;
         }
-        bool is_likely = 2 * marked >= i - WINDOW + 1 || (junction < 0 && mm > 20);
-        return is_likely && even > 0.7 * i && radius > 0.5 && radius < 1.5 ? path[i] : -1;
+        bool is_likely =
+            is_marked || (!has_marks && forks == 0 && down->distance_mm[path[i]] > 20 && even > 0.7 * i);
+        return is_likely && radius > 0.5 && radius < 1.5 ? path[i] : -1;
     }
     return -1;
 }

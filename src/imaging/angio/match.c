@@ -1,6 +1,7 @@
 // A pose is as good as the tree that can be grown under it.
 #include "imaging/angio/match.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define MOST_RISE_MM 60.0
@@ -10,13 +11,14 @@
 #define BEATING_MM 1.3     // and for one that did not
 #define KEPT_SHAPE 0.8     // of the loose score, that a tight one must reach
 #define DOUBT 6.0          // another reading that loses less than this is as likely
-enum { MOST_TRIALS = 16, RISES = 3, SKETCHED = 3, RIVAL_ROUNDS = 3 };
+enum { MOST_TRIALS = 16, RISES = 3, SKETCHED = 3, FINALISTS = 3, RIVAL_ROUNDS = 3 };
 
 typedef struct trial {
     double pose[OST_POSE_COUNT], tolerance_mm;
     ost_anchor root; // without one, the widest stretch that agrees
     const ost_matches *rival;
     int barred, most_branches;
+    bool is_rooted;
     ost_matches matches;
     double score;
 } trial;
@@ -52,7 +54,7 @@ static void attempt(ost_arena *arena, const ost_matching *matching, trial *one) 
     OST_SCRATCH(scratch);
     ost_pairing pairing = pair_up(scratch, matching, one);
     ost_grow_plan plan = {{-1, -1},    matching->anchor_count, matching->anchors, one->rival,
-                          one->barred, one->most_branches};
+                          one->barred, one->most_branches,     one->is_rooted};
     arena->failed |= scratch->failed;
     if (arena->failed) {
         return;
@@ -96,6 +98,11 @@ static ost_status adopt(ost_run *run, ost_matching *matching, const trial *best)
     return OST_OK;
 }
 
+static int compare_scores(const void *a, const void *b) {
+    double first = ((const trial *)a)->score, second = ((const trial *)b)->score;
+    return (first < second) - (first > second);
+}
+
 ost_status ost_matching_sketch(ost_run *run, ost_matching *matching) {
     OST_SCRATCH(scratch);
     trial trials[MOST_TRIALS];
@@ -118,6 +125,16 @@ ost_status ost_matching_sketch(ost_run *run, ost_matching *matching) {
         }
     }
     OST_TRY(attempt_all(run, scratch, matching, trials, count, &best));
+    qsort(trials, (size_t)count, sizeof *trials, compare_scores);
+    for (int t = 0; t < FINALISTS; t++) {
+        ost_matching tried = *matching;
+        ost_pairing pairing = pair_up(scratch, matching, &trials[t]);
+        OST_CHECK_MEMORY(scratch, run->error);
+        tried.matches = trials[t].matches;
+        ost_pose_refine(scratch, &tried, &pairing, trials[t].pose);
+        trials[t].most_branches = 2 * SKETCHED;
+    }
+    OST_TRY(attempt_all(run, scratch, matching, trials, FINALISTS, &best));
     return adopt(run, matching, &trials[best]);
 }
 
@@ -197,8 +214,9 @@ ost_status ost_matching_finish(ost_run *run, ost_matching *matching) {
         now = loose;
         OST_TRY(adopt(run, matching, &now));
         now.tolerance_mm = BEATING_MM;
-        OST_TRY(regrow(run, scratch, matching, &now));
     }
+    now.is_rooted = true;
+    OST_TRY(regrow(run, scratch, matching, &now));
     OST_TRY(try_rivals(run, scratch, matching, &now));
     return adopt(run, matching, &now);
 }

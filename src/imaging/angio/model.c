@@ -5,10 +5,11 @@
 
 #define SHORTEST_LIMB_MM 5.0
 #define THINNEST_RADIUS_MM 0.42
+#define UNSEEN_RADIUS_MM 0.33
 #define TIP_MM 1.5   // where a vessel's shadow fades
 #define ASTRAY 1.6   // tolerances of reprojection error, over a limb
 #define MOUTH_MM 3.0 // a lumen that is at its full width this soon after the catheter has no ostial lesion
-enum { SMOOTHING_ROUNDS = 8, OSTIUM_REACH = 24, EVEN_KNOTS = 40 };
+enum { SMOOTHING_ROUNDS = 8, OSTIUM_REACH = 24, EVEN_KNOTS = 80, UNSEEN_KNOTS = 6, FADING_KNOTS = 12 };
 
 static ost_knot knot_between(const ost_knot *a, const ost_knot *b, double t) {
     ost_knot knot = t < 0.5 ? *a : *b;
@@ -175,33 +176,52 @@ static int catheter_length(const ost_limb *trunk) {
 
 void ost_model_find_ostium(ost_model_tree *model) {
     const ost_limb *trunk = &model->limbs[0];
-    int end = catheter_length(trunk), first = ost_max_int(end - OSTIUM_REACH, 8),
-        last = ost_min_int(end + OSTIUM_REACH, trunk->count - 1);
+    const ost_knot *at = trunk->at;
+    int end = catheter_length(trunk), first = ost_max_int(end - OSTIUM_REACH, 4),
+        last = ost_min_int(end + OSTIUM_REACH / 2, trunk->count - 1);
     if (end <= first || end >= last) {
         return;
     }
-    double radii[2 * EVEN_KNOTS], widest = 0;
-    int count = ost_min_int(end, 2 * EVEN_KNOTS), leaves = end, full = end - 2;
+    double radii[EVEN_KNOTS], widest = 0;
+    int count = ost_min_int(end, EVEN_KNOTS), full = first;
     for (int k = 0; k < count; k++) {
-        radii[k] = trunk->at[end - 1 - k].radius;
+        radii[k] = at[end - 1 - k].radius;
     }
     double own = ost_quantile(radii, count, 0.5);
     for (int k = end; k <= last; k++) {
-        widest = ost_max(widest, trunk->at[k].radius);
+        widest = ost_max(widest, at[k].radius);
     }
-    while (full < last && trunk->at[full].radius < 0.85 * widest) {
+    while (full < last && at[full].radius < ost_max(0.82 * widest, 1.15 * own)) {
         full++;
     }
-    for (int k = full; k >= first; k--) { // the earliest knot that is clearly no catheter
-        leaves = fabs(trunk->at[k].radius / own - 1) > 0.2 && fabs(trunk->at[k + 1].radius / own - 1) > 0.2 &&
-                         leaves - k < OSTIUM_REACH / 2
-                     ? k
-                     : leaves;
+    int rises = full, start = full;
+    while (rises > first && at[rises].radius > 1.1 * own) {
+        rises--;
     }
-    model->is_ostium_hidden = (full - leaves) * OST_KNOT_STEP_MM > MOUTH_MM;
+    for (int k = rises; k >= ost_max_int(rises - OSTIUM_REACH / 3, first);
+         k--) { // a throat and its near side
+        start = k == rises || fabs(at[k].radius / own - 1) > 0.12 ? k : start;
+    }
+    model->is_ostium_hidden = (full - start) * OST_KNOT_STEP_MM > MOUTH_MM;
     for (int k = 0; k < trunk->count; k++) {
-        trunk->at[k].is_catheter = k < (model->is_ostium_hidden ? leaves : full);
+        trunk->at[k].is_catheter = k < (model->is_ostium_hidden ? start - 1 : full);
     }
+}
+
+// The first stretch that one view shows as a vessel and another as nothing: there the path left its vessel.
+static int sound_length(const ost_model_tree *model, const ost_limb *limb) {
+    for (int k = 0, run = 0; k < limb->count; k++) {
+        double least = INFINITY, most = 0;
+        for (const ost_sight *sight = limb->at[k].in; sight < limb->at[k].in + model->view_count; sight++) {
+            least = sight->radius_weight > 4 ? ost_min(least, sight->radius_mm) : least;
+            most = sight->radius_weight > 4 ? ost_max(most, sight->radius_mm) : most;
+        }
+        run = least < UNSEEN_RADIUS_MM && most > 2 * least && !limb->at[k].is_catheter ? run + 1 : 0;
+        if (run > UNSEEN_KNOTS) {
+            return k - run;
+        }
+    }
+    return limb->count;
 }
 
 static bool is_astray(const ost_model_tree *model, const ost_limb *limb) {
@@ -220,14 +240,23 @@ static bool is_astray(const ost_model_tree *model, const ost_limb *limb) {
 void ost_model_prune(ost_model_tree *model) {
     for (int l = model->limb_count - 1; l >= 0; l--) {
         ost_limb *limb = &model->limbs[l];
-        int kept = 0, end = limb->count - (int)(TIP_MM / OST_KNOT_STEP_MM);
-        for (const ost_limb *child = limb + 1; child < model->limbs + model->limb_count; child++) {
+        int kept = 0, end = (limb->is_hinted ? limb->count : sound_length(model, limb)) -
+                            (int)(TIP_MM / OST_KNOT_STEP_MM);
+        for (ost_limb *child = limb + 1; child < model->limbs + model->limb_count; child++) {
+            child->count = child->parent == l && child->joint > end + UNSEEN_KNOTS ? 0 : child->count;
             kept = child->parent == l && child->count ? ost_max_int(kept, child->joint + 1) : kept;
         }
+        int joined = kept;
         for (int k = 0, run = 0; k < end; k++) {
             run = limb->at[k].radius >= THINNEST_RADIUS_MM && !limb->at[k].is_inside ? run + 1 : 0;
             kept = run >= 6 || limb->is_hinted ? ost_max_int(kept, k + 1) : kept;
         }
+        while (kept > FADING_KNOTS && kept > joined &&
+               limb->at[kept - 1].radius < 0.85 * limb->at[kept - FADING_KNOTS].radius &&
+               end - kept < FADING_KNOTS) {
+            kept--;
+        }
+        kept = ost_min_int(kept, limb->count);
         limb->count = l > 0 && !limb->is_hinted && is_astray(model, limb) ? 0 : kept;
     }
     ost_model_relay(model);

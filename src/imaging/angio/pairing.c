@@ -2,7 +2,8 @@
 
 #include "base/sort.h"
 
-#define BAND 2.2       // tolerances
+#define PARTNER_SLACK_MM 0.8
+#define BAND 1.8       // tolerances
 #define LEVEL_SINE 0.2 // below this, the angle to the epipolar line is mostly noise
 #define BIN_MM 0.5
 enum { MOST_BINS = 401, SEED_REACH = 6 };
@@ -20,8 +21,11 @@ static ost_trait *traits_of(ost_arena *arena, const ost_pairing *pairing, int vi
                       ridges->pixel_mm;
         double mass =
             point->density / ridges->density * ost_square(point->radius_mm) / hypot(sine, LEVEL_SINE);
-        traits[p] =
-            (ost_trait){(float)height, (float)log(point->radius_mm + 0.25), (float)mass, (float)log(mass)};
+        // Partners lie up to half a step apart, and a crest strays where vessels meet.
+        double slack = 0.17 + ost_clamp(0.6 * (point->radius_mm - 1.4), 0, 0.6) +
+                       (point->link_count > 2 || point->chain < 0 ? 0.3 * point->radius_mm : 0);
+        traits[p] = (ost_trait){(float)height, (float)slack, (float)log(point->radius_mm + 0.25), (float)mass,
+                                (float)log(mass)};
     }
     return traits;
 }
@@ -60,7 +64,8 @@ void ost_pairing_make(ost_arena *arena, double tolerance_mm, ost_pairing *pairin
         pairing->rank[pairing->ranked[r]] = r;
     }
     for (int a = 0; a < count[0]; a++) {
-        double height = pairing->traits[0][a].height, band = OST_PAIR_SLACK_MM + BAND * tolerance_mm;
+        double height = pairing->traits[0][a].height,
+               band = pairing->traits[0][a].slack + PARTNER_SLACK_MM + BAND * tolerance_mm;
         pairing->lowest[a] = rank_at(pairing, height - band);
         pairing->start[a + 1] = pairing->start[a] + rank_at(pairing, height + band) - pairing->lowest[a];
     }

@@ -6,11 +6,10 @@
 #include "imaging/angio/camera.h"
 #include "imaging/angio/ridges.h"
 
-#define OST_PAIR_SLACK_MM 0.35 // partners lie up to half a step apart
-
 // What a ridge point has in common with its partner.
 typedef struct ost_trait {
     float height; // of its epipolar plane, in mm
+    float slack;  // mm by which that may be off
     float log_radius;
     float mass, log_mass; // the attenuation summed along the epipolar line, which is the same from any side
 } ost_trait;
@@ -43,7 +42,8 @@ static inline double ost_traits_differ(const ost_trait *a, const ost_trait *b) {
 
 // Of their heights alone.
 static inline double ost_pair_offset_cost(const ost_pairing *pairing, int a, int b) {
-    double apart = fabsf(pairing->traits[0][a].height - pairing->traits[1][b].height) - OST_PAIR_SLACK_MM;
+    double apart = fabsf(pairing->traits[0][a].height - pairing->traits[1][b].height) -
+                   pairing->traits[0][a].slack - pairing->traits[1][b].slack;
     return 0.35 * ost_square(ost_max(apart, 0) / pairing->tolerance_mm);
 }
 

@@ -8,6 +8,7 @@
 #define ATTACHED_MM 5.0 // a ridge further from all that is vessel is a bone, a wire or the like
 #define LEAST_EXPLAINED 0.55
 #define LOOSE_FIT_MM 0.5
+#define FINEST_MLD_MM 0.6
 #define UNSURE_MLD_MM 0.3
 enum { SHORTEST_STRETCH = 10, LONG_STRETCH = 18 }; // ridge points
 
@@ -177,7 +178,7 @@ void ost_angio_doubt_lesions(ost_run *run, const ost_angio *angio, const ost_tre
         for (int v = 0; v < angio->model.view_count; v++) {
             weight += throat->in[v].radius_weight;
         }
-        if (weight * ost_square(UNSURE_MLD_MM / 2) < 1) {
+        if (weight * ost_square(UNSURE_MLD_MM / 2) < 1 || 2 * throat->radius < FINEST_MLD_MM) {
             ost_text_append(list, sizeof list, "%s%s", list[0] ? ", " : "", lesion->id);
         }
     }

@@ -28,6 +28,21 @@ void ost_balls_add_tube(ost_arena *arena, ost_balls *balls, const ost_ball *from
     }
 }
 
+// The wide balls beside a steep narrowing would bulge into it, so each must fit inside the nearby sections.
+static double inscribed_radius(const ost_balls *balls, int b) {
+    double square = ost_square(balls->at[b].radius);
+    for (int way = -1; way <= 1; way += 2) {
+        for (int n = b + way; n >= 0 && n < balls->count; n += way) {
+            ost_vec3 span = v3_sub(balls->at[n].centre, balls->at[b].centre);
+            if (v3_dot(span, span) >= square) {
+                break;
+            }
+            square = ost_min(square, v3_dot(span, span) + ost_square(balls->at[n].radius));
+        }
+    }
+    return sqrt(square);
+}
+
 static void add_chord(rays *all, int pixel, chord new) {
     chord *joined = NULL;
     for (int *link = &all->first[pixel]; *link;) {
@@ -77,7 +92,9 @@ ost_plane ost_shadow_cast(ost_arena *arena, const ost_balls *balls, const ost_ca
     ost_plane shadow = ost_plane_new(arena, width, height);
     rays all = {.arena = scratch, .first = OST_NEW(scratch, int, ost_plane_size(&shadow))};
     for (int b = 0; b < balls->count && !scratch->failed; b++) {
-        add_ball(&all, &balls->at[b], camera, &shadow);
+        ost_ball ball = balls->at[b];
+        ball.radius = inscribed_radius(balls, b);
+        add_ball(&all, &ball, camera, &shadow);
     }
     arena->failed |= scratch->failed;
     for (int pixel = 0; all.chords && pixel < ost_plane_size(&shadow) && !arena->failed; pixel++) {

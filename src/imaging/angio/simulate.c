@@ -10,8 +10,9 @@
 #define TABLE_SHIFT_MM 5.0   // deviation along each axis
 #define ANGLE_ERROR_DEG 0.3  // likewise
 #define FRONT_MM_PER_MS 0.36 // of the contrast
-#define SYSTOLE 0.6          // of the cycle, until the heart is back at rest
-enum { SIZE = 512, FRAMES = 14, BITS = 8, COARSE = 4, RIBS = 7, USUAL_VIEWS = 6 };
+#define APART_DEG 40.0
+#define SYSTOLE 0.6 // of the cycle, until the heart is back at rest
+enum { SIZE = 512, FRAMES = 14, BITS = 8, COARSE = 4, RIBS = 7, ROUTINE_VIEWS = 8, STRIDE = 4 };
 
 typedef struct scene {
     const ost_phantom *phantom;
@@ -47,13 +48,55 @@ static void place_catheter(scene *work) {
     work->beat_ms = draw(work, 750, 1050);
 }
 
+// How much of the tree a view hides by overlap and foreshortening. Wide vessels and lesions matter most.
+static double hidden_in(const scene *work, ost_vec3 axis) {
+    const ost_point *points = work->phantom->tree.points;
+    double hidden = 0;
+    for (int p = work->artery->first; p <= work->artery->last; p += STRIDE) {
+        double share = ost_square(ost_square(v3_dot(points[p].tangent, axis)));
+        for (int q = work->artery->first; q <= work->artery->last; q += STRIDE) {
+            ost_vec3 span = v3_sub(points[q].position, points[p].position);
+            double reach = (points[p].reference_diameter_mm + points[q].reference_diameter_mm) / 2;
+            share = v3_length(span) > 2 * reach && v3_length(v3_cross(span, axis)) < reach ? 1 : share;
+        }
+        hidden += share * (points[p].reference_diameter_mm +
+                           10 * (points[p].reference_diameter_mm - ost_point_diameter(&points[p])));
+    }
+    return hidden;
+}
+
+// As an analyst would take them from a routine study: the clearest first, and each well apart from the last.
+static ost_vec3 choose_angles(scene *work, int view) {
+    static const double routine[2][ROUTINE_VIEWS][2] = {
+        {{-30, -25}, {-10, 38}, {40, 25}, {0, -32}, {-32, 30}, {45, -28}, {20, 35}, {60, 10}},
+        {{40, 0}, {-30, 0}, {30, 25}, {-35, 12}, {45, -10}, {0, 32}, {-20, 25}, {15, 0}}}; // LAO, cranial
+    ost_vec3 angles[ROUTINE_VIEWS];
+    ost_camera cameras[ROUTINE_VIEWS];
+    double hidden[ROUTINE_VIEWS];
+    for (int r = 0; r < ROUTINE_VIEWS; r++) {
+        const double *usual = routine[work->artery->side == OST_SIDE_RIGHT][r];
+        angles[r] = scatter_about(work, v3(usual[0], usual[1], 0), 3);
+        cameras[r] = ost_camera_make(angles[r].x, angles[r].y, 1, 1, 1, angles[r]);
+        hidden[r] = hidden_in(work, cameras[r].axis);
+    }
+    int last = -1;
+    for (int v = 0; v <= view; v++) {
+        int best = 0;
+        double least = INFINITY;
+        for (int r = 0; r < ROUTINE_VIEWS; r++) {
+            double cost =
+                hidden[r] +
+                (last >= 0 && ost_cameras_apart_deg(&cameras[last], &cameras[r]) < APART_DEG ? 1e6 : 0);
+            best = cost < least ? r : best;
+            least = ost_min(least, cost);
+        }
+        hidden[last = best] = INFINITY;
+    }
+    return angles[last];
+}
+
 static void aim(scene *work, int view, ost_xa *xa) {
-    // LAO and cranial angles. Any two neighbours make a pair.
-    static const double usual[2][USUAL_VIEWS][2] = {
-        {{-30, -25}, {-10, 38}, {40, 25}, {0, -32}, {-32, 30}, {45, -28}},
-        {{40, 0}, {-30, 0}, {30, 25}, {-35, 12}, {45, -10}, {0, 32}}};
-    const double *angles =
-        usual[work->artery->side == OST_SIDE_RIGHT][(view + (int)draw(work, 0, USUAL_VIEWS)) % USUAL_VIEWS];
+    ost_vec3 stated = choose_angles(work, view);
     ost_vec3 low = work->catheter[3], high = low;
     for (int p = work->artery->first; p <= work->artery->last; p++) {
         low = v3_min(low, work->phantom->tree.points[p].position);
@@ -61,7 +104,7 @@ static void aim(scene *work, int view, ost_xa *xa) {
     }
     ost_vec3 isocentre = scatter_about(work, v3_lerp(low, high, 0.5), 3);
     work->random.state += (uint64_t)view << 32;
-    ost_vec3 stated = scatter_about(work, v3(angles[0], angles[1], 0), 3);
+
     stated = v3(round(10 * stated.x) / 10, round(10 * stated.y) / 10, 0);
     ost_vec3 actual = scatter_about(work, stated, ANGLE_ERROR_DEG);
     xa->source_detector_mm = round(draw(work, 980, 1120));
