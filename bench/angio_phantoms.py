@@ -76,7 +76,9 @@ def compare(patient: Path, side: str, figures: dict[str, list[float]]) -> str:
             figures["named"].append(np.mean(found.vessel[nearest[own]] == name) > 0.5)
 
     lesions = json.loads((patient / "angio/result.json").read_text())["lesions"]
-    true_lesions = [x for x in json.loads((patient / "truth.json").read_text())["lesions"] if x["tree"] == side]
+    true_lesions = [
+        x for x in json.loads((patient / "truth.json").read_text())["lesions"] if x["tree"] == side
+    ]
     for true in true_lesions:
 
         def apart(lesion: dict[str, Any], true: dict[str, Any] = true) -> float:
@@ -112,7 +114,9 @@ def main(ostium: str, seeds: list[int], folder: Path) -> None:
             subprocess.run([*render, "--threads", "1", "-o", patient], check=True, capture_output=True)
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         command: list[str | Path] = [ostium, "angio", patient / "view1.dcm", patient / "view2.dcm", "--json"]
-        run = subprocess.run([*command, "--threads", "1", "-o", patient / "angio"], capture_output=True, text=True)
+        run = subprocess.run(
+            [*command, "--threads", "1", "-o", patient / "angio"], capture_output=True, text=True
+        )
         figures["CPU, s"].append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]))
         mains = len(figures["main"])
         if run.returncode:

@@ -8,9 +8,9 @@ set(web_source ${PROJECT_SOURCE_DIR}/web)
 set(web_built ${PROJECT_BINARY_DIR}/web)
 file(GLOB web_files CONFIGURE_DEPENDS web/*.js web/*.css)
 add_custom_command(
-  OUTPUT ${web_built}/main.js ${web_built}/cohort.js ${web_built}/style.css
+  OUTPUT ${web_built}/main.js ${web_built}/cohort.js ${web_built}/hints_page.js ${web_built}/style.css
   COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${OSTIUM_THREE_MANIFEST}:${OSTIUM_THREE_SOURCE} ${OSTIUM_ESBUILD}
-          main.js cohort.js style.css --bundle --minify --log-level=warning --outdir=${web_built}
+          main.js cohort.js hints_page.js style.css --bundle --minify --log-level=warning --outdir=${web_built}
   WORKING_DIRECTORY ${web_source}
   DEPENDS ${web_files} ${OSTIUM_THREE_SOURCE}/three/build/three.module.js
   COMMENT "Bundling the report's viewer")

@@ -49,6 +49,9 @@ export const waves = {
 /** @type {Scan | null} */
 export const scan = json("scan");
 
+/** @type {import("./frame_types.js").Frames | null} */
+export const frames = json("frames");
+
 /** Marks a vertex of the wall that belongs to no vessel, as on the aorta. */
 export const NO_POINT = 0xffff;
 

@@ -52,7 +52,7 @@ export function showRecord() {
   const facts = [
     MODELS[model] ?? `${capitalised(model)} model`,
     setting("method") === "published" && "as published",
-    `from a ${result.inputs[0].kind.replace(/s$/, " file")}`,
+    result.angiography ? "from angiograms" : `from a ${result.inputs[0].kind.replace(/s$/, " file")}`,
     result.dominance !== "unknown" && `${result.dominance} dominance`,
   ];
   fill(part("facts"), facts.filter(Boolean).join(" · "));

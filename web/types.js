@@ -67,6 +67,7 @@
 
 /**
  * @typedef {object} Result
+ * @property {import("./frame_types.js").Angiography} [angiography]
  * @property {string} version
  * @property {{kind: string, checksum: string}[]} inputs
  * @property {Setting[]} settings

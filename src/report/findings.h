@@ -42,6 +42,8 @@ typedef struct ost_findings {
     const double *diastolic_ratio;                             // [point_count] or NULL; at rest
     const ost_image *image;                                    // or NULL; the CT that the lumen lies in
     const ost_learned *learned;                                // or NULL
+    const struct ost_angio *angio;                             // or NULL; the views that the tree came from
+    const ost_tree *measured;                                  // with those: the tree before any stent
     int column_count;
     ost_column columns[OST_MAX_COLUMNS];
 } ost_findings;

@@ -4,6 +4,7 @@
 
 #include "io/file.h"
 #include "report/page_assets.h"
+#include "report/page_frames.h"
 #include "report/page_scan.h"
 #include "report/page_wall.h"
 #include "report/page_waves.h"
@@ -187,6 +188,9 @@ static ost_status put_data(ost_output *output, const ost_findings *findings, jso
     json_auto_t *scan = NULL;
     OST_TRY(ost_page_scan_make(findings, MAX_LISTED, &scan, error));
     OST_TRY(ost_page_put_json(output, "scan", scan, error));
+    json_auto_t *frames =
+        findings->angio ? ost_page_frames(findings->angio, findings->measured) : json_null();
+    OST_TRY(ost_page_put_json(output, "frames", frames, error));
     return put_wall(output, findings, &sample, error);
 }
 

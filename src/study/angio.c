@@ -1,6 +1,9 @@
 // The stages of `angio`, and a phantom's angiograms.
 #include "imaging/angio/angio.h"
 #include "imaging/angio/simulate.h"
+#include "io/file.h"
+#include "io/text.h"
+#include "report/page_frames.h"
 #include "study/patient.h"
 
 static void list_inputs(ost_study *study, const ost_views *views) {
@@ -15,13 +18,30 @@ static void list_inputs(ost_study *study, const ost_views *views) {
     }
 }
 
+// With no report, the user would have nothing to click on.
+static ost_status offer_marking(ost_study *study, const ost_angio *angio) {
+    ost_error *error = study->run.error, unwritten;
+    const char *path = ost_arena_format(&study->arena, "%s/hints.html", study->output);
+    if (error && path && ost_folder_make(study->output, &unwritten) == OST_OK &&
+        ost_hints_page_write(angio, path, &unwritten) == OST_OK) {
+        ost_text_append(error->message, sizeof error->message,
+                        ". If so, mark them in hints.html, in the output folder");
+    }
+    return OST_BAD_INPUT;
+}
+
 static ost_status run_angio(ost_study *study) {
     ost_run *run = &study->run;
     ost_angio *angio = OST_NEW(run->arena, ost_angio, 1);
     OST_CHECK_MEMORY(run->arena, run->error);
     OST_TRY(ost_views_read(run, study->paths, study->path_count, &angio->views));
     list_inputs(study, &angio->views);
-    OST_TRY(ost_angio_reconstruct(run, angio, &study->untreated));
+    ost_status status = ost_angio_reconstruct(run, angio, &study->untreated);
+    if (status != OST_OK) {
+        return angio->needs_hints && study->output ? offer_marking(study, angio) : status;
+    }
+    study->findings.angio = angio;
+    study->findings.measured = &study->untreated.tree;
     if (json_object_set_new(study->result, "angiography", ost_angio_json(angio, &study->untreated.tree))) {
         return ost_out_of_memory(run->error);
     }

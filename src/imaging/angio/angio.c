@@ -74,7 +74,9 @@ static double artery_length(const ost_model_tree *model) {
             count += !limb->at[k].is_catheter;
         }
     }
-    return count * OST_KNOT_STEP_MM;
+    bool is_bare_catheter = model->limbs[0].count > 0 && !model->limbs[0].at->is_catheter &&
+                            3 * model->limbs[0].catheter_marks > count * OST_KNOT_STEP_MM;
+    return is_bare_catheter ? 0 : count * OST_KNOT_STEP_MM;
 }
 
 static ost_status fail_to_match(const ost_run *run, ost_angio *angio) {
@@ -90,7 +92,7 @@ static ost_status add_further_views(ost_run *run, ost_angio *angio) {
     for (int v = 0; v < angio->views.count; v++) {
         OST_SCRATCH(scratch);
         ost_view *view = &angio->views.at[v];
-        bool is_further = !view->unused && view != model->views[0].view && view != model->views[1].view;
+        bool is_further = !view->unused && ost_model_view(model, view) < 0;
         angio->error_mm[v] = is_further ? ost_view_register(scratch, model, view) : NAN;
         OST_CHECK_MEMORY(scratch, run->error);
         if (angio->error_mm[v] < AGREES_MM && model->view_count < OST_MOST_FITTED) {

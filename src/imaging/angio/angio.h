@@ -42,5 +42,7 @@ const ost_knot *ost_model_nearest(const ost_model_tree *model, ost_vec3 position
 
 // For result.json.
 json_t *ost_angio_json(const ost_angio *angio, const ost_tree *tree);
+json_t *ost_angio_view_json(const ost_angio *angio, int index);
+json_t *ost_view_pixel_json(const ost_view *view, ost_vec3 place);
 
 #endif

@@ -1,7 +1,7 @@
 #include "imaging/angio/angio.h"
 #include "io/json.h"
 
-static json_t *pixel_json(const ost_view *view, ost_vec3 place) {
+json_t *ost_view_pixel_json(const ost_view *view, ost_vec3 place) {
     ost_vec3 pixel = ost_view_pixel(view, place);
     return json_pack("[oo]", ost_json_number(pixel.x, 1), ost_json_number(pixel.y, 1));
 }
@@ -23,17 +23,14 @@ static json_t *projection_json(const ost_view *view) {
     return matrix;
 }
 
-static json_t *view_json(const ost_angio *angio, int index) {
+json_t *ost_angio_view_json(const ost_angio *angio, int index) {
     const ost_view *view = &angio->views.at[index];
     if (view->unused) {
         return json_pack("{si ss so}", "view", index + 1, "role", "unused", "reason",
                          ost_json_text(view->unused));
     }
-    int fitted = 0;
-    while (fitted < angio->model.view_count && angio->model.views[fitted].view != view) {
-        fitted++;
-    }
-    bool is_fitted = fitted < angio->model.view_count;
+    int fitted = ost_model_view(&angio->model, view);
+    bool is_fitted = fitted >= 0;
     ost_vec3 shift = v3_sub(view->camera.source, view->stated.source);
     return json_pack("{si ss si si so so so so so s[ooo] so so so}", "view", index + 1, "role",
                      !is_fitted   ? "compared"
@@ -63,11 +60,8 @@ static json_t *vessel_json(const ost_angio *angio, const ost_tree *tree, const o
     }
     json_t *errors = json_array();
     for (int index = 0; index < angio->views.count; index++) {
-        double error = NAN;
-        for (int v = 0; v < model->view_count; v++) {
-            error = model->views[v].view == &angio->views.at[index] ? sqrt(squares[v] / count) : error;
-        }
-        json_array_append_new(errors, ost_json_number(error, 2));
+        int v = ost_model_view(model, &angio->views.at[index]);
+        json_array_append_new(errors, ost_json_number(v < 0 ? NAN : sqrt(squares[v] / count), 2));
     }
     return json_pack("{ss so}", "vessel", vessel->name, "reprojection_error_mm", errors);
 }
@@ -75,19 +69,19 @@ static json_t *vessel_json(const ost_angio *angio, const ost_tree *tree, const o
 json_t *ost_angio_json(const ost_angio *angio, const ost_tree *tree) {
     json_t *views = json_array(), *vessels = json_array(), *left_out = json_array();
     for (int v = 0; v < angio->views.count; v++) {
-        json_array_append_new(views, view_json(angio, v));
+        json_array_append_new(views, ost_angio_view_json(angio, v));
     }
     for (int v = 0; v < tree->vessel_count; v++) {
         json_array_append_new(vessels, vessel_json(angio, tree, &tree->vessels[v]));
     }
     for (const ost_left_out *out = angio->left_out; out < angio->left_out + angio->left_out_count; out++) {
         const ost_view *view = &angio->views.at[out->view];
-        json_array_append_new(left_out,
-                              json_pack("{si so so so so}", "view", out->view + 1, "from_px",
-                                        pixel_json(view, view->ridges.points[out->first].place), "to_px",
-                                        pixel_json(view, view->ridges.points[out->last].place), "length_mm",
-                                        ost_json_number((out->last - out->first) * OST_RIDGE_STEP_MM, 0),
-                                        "diameter_mm", ost_json_number(out->diameter_mm, 1)));
+        json_array_append_new(
+            left_out, json_pack("{si so so so so}", "view", out->view + 1, "from_px",
+                                ost_view_pixel_json(view, view->ridges.points[out->first].place), "to_px",
+                                ost_view_pixel_json(view, view->ridges.points[out->last].place), "length_mm",
+                                ost_json_number((out->last - out->first) * OST_RIDGE_STEP_MM, 0),
+                                "diameter_mm", ost_json_number(out->diameter_mm, 1)));
     }
     return json_pack("{so so so}", "views", views, "vessels", vessels, "left_out", left_out);
 }

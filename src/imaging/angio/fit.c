@@ -5,6 +5,7 @@
 #include "imaging/angio/model.h"
 
 #define STIFFNESS 1500.0 // per mm squared of second difference
+#define MATCH_WEIGHT 2.0 // per mm squared along a ridge, which holds the depth where nothing else does
 #define DAMPING 0.3
 #define DENSITY_REACH_MM 9.0
 #define SLIP_REACH_MM 1.5
@@ -17,14 +18,13 @@ typedef struct pose_system {
     ost_camera nudged[OST_POSE_COUNT];
 } pose_system;
 
-static void add_sight(const ost_model_tree *model, const ost_knot *knot, int view, int k,
-                      const ost_banded *normal, double *sides, pose_system *pose) {
-    const ost_sight *sight = &knot->in[view];
+static void add_sight(const ost_model_tree *model, const ost_knot *knot, int view, const ost_sight *sight,
+                      int k, const ost_banded *normal, double *sides, pose_system *pose) {
     const ost_camera *camera = &model->views[view].view->camera;
     ost_vec3 place = ost_project(camera, knot->position), slope;
     double mm = 1 / ost_pixels_per_mm(camera, knot->position),
            terms[COLUMNS] = {mm * v3_dot(v3_sub(sight->centre, place), sight->across)};
-    double weight = sight->centre_weight / (1 + ost_square(terms[0] / 0.3));
+    double weight = sight->centre_weight / (1 + ost_square(terms[0]) * sight->centre_weight / 16);
     for (int a = 0; a < 3; a++) {
         ost_vec3 moved = knot->position;
         moved.axis[a] += 1;
@@ -54,10 +54,16 @@ static double *solve_limb(ost_arena *scratch, const ost_model_tree *model, const
     for (int k = 0; k < limb->count && !scratch->failed; k++) {
         const ost_knot *knot = &limb->at[k];
         for (int v = 0; v < model->view_count; v++) {
-            add_sight(model, knot, v, k, &normal, sides, pose);
+            add_sight(model, knot, v, &knot->in[v], k, &normal, sides, pose);
+            if (v < 2) {
+                ost_sight along = {.centre = knot->in[v].matched,
+                                   .across = ost_across(knot->in[v].across),
+                                   .centre_weight = MATCH_WEIGHT};
+                add_sight(model, knot, v, &along, k, &normal, sides, pose);
+            }
         }
         ost_banded_add(&normal, 3 * k, 1, ost_limb_tangent(limb, k).axis, 3,
-                       k == 0 || k == limb->count - 1 ? 300 : 1);
+                       k == 0 || k == limb->count - 1 ? 30 : DAMPING);
         for (int a = 0; a < 3; a++) {
             *ost_banded_at(&normal, 3 * k + a, 3 * k + a) += k == 0 && limb->parent >= 0 ? 3 : DAMPING;
             if (k >= 2) {
@@ -90,7 +96,7 @@ static double *solve_limb(ost_arena *scratch, const ost_model_tree *model, const
 }
 
 static void move_knots(ost_arena *scratch, ost_model_tree *model) {
-    static const double deviation[] = {100, 6, 0.2}; // narrow, since neighbouring knots err together
+    static const double deviation[] = {100, 4, 0.1}; // narrow, since neighbouring knots err together
     const ost_camera *first = &model->views[0].view->stated, *second = &model->views[1].view->stated;
     pose_system pose = {0};
     ost_banded matrix = {OST_POSE_COUNT, OST_POSE_COUNT - 1, pose.matrix};

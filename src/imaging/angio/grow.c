@@ -11,11 +11,13 @@
 #define LEAST_LEFT 0.15  // of a point; less is an error of measurement
 #define SHARED_COST 0.12 // for a point that another branch has
 #define TURN_COST 4.0    // for a right angle
-#define JUMP_COST 0.7    // for leaving a chain
-#define WIDENING 1.15    // of a vessel downstream, beyond which it costs
+#define STALL_COST 0.4
+#define JUMP_COST 0.7 // for leaving a chain
+#define WIDENING 1.15 // of a vessel downstream, beyond which it costs
 #define WIDEST_RADIUS_MM 2.6F
 #define MOST_UNSEEN 3.0
-#define BRANCH_COST 7.0
+#define BRANCH_COST 5.0
+#define CAUTION 1.3           // a stretch must gain this many times its cost
 #define TIP_GAIN 5.0          // where the vessel ends in both views
 #define PATIENCE 18.0         // how far a path may fall below its best
 #define ONE_SIDED 4.0         // a branch gains at most so many times what it does in its poorer view
@@ -30,6 +32,7 @@ typedef struct label {
     int search;     // in which it was last reached; negative once settled, and 0 never
     float cost, gain[2], peak;
     float calibre; // the radius that the vessel has had of late
+    float balance; // the mass that the first view has passed of late, less the second's
     float unseen;  // steps since it was last a vessel of its own in both views
     bool is_barred;
 } label;
@@ -38,8 +41,9 @@ typedef struct grower {
     ost_arena *arena, *scratch;
     const ost_pairing *pairing;
     ost_matches *matches;
-    label *labels;  // [pairing->count]
-    float *left[2]; // by point: the share of its mass that no branch has yet
+    label *labels;   // [pairing->count]
+    float *left[2];  // by point: the share of its mass that no branch has yet
+    bool is_seeking; // an anchor
     int search, queue_count, settled_count;
     ost_front *queue;
     int *settled;
@@ -133,7 +137,19 @@ static void relax(grower *work, int pair, const move *a, const move *b, double l
                           *second = &work->pairing->ridges[1]->points[b->point];
     claim made = claim_of(work, a->point, b->point);
     double radius = ost_min(first->radius_mm, second->radius_mm);
-    cost += length * (made.cost + ost_clamp(radius / at->calibre - WIDENING, 0, 0.6));
+    // The way to a hint is chosen by cost alone, so there it must also pay for what it leaves unexplained.
+    double unexplained =
+        work->is_seeking ? work->left[0][a->point] + work->left[1][b->point] - made.share[0] - made.share[1]
+                         : 0;
+    cost += length * (made.cost + 0.8 * unexplained + ost_clamp(radius / at->calibre - WIDENING, 0, 0.6));
+    // Both views see the same amount of contrast go by, so one can stand still only where it is dense.
+    double masses[] = {work->pairing->traits[0][a->point].line_mass,
+                       work->pairing->traits[1][b->point].line_mass},
+           lead = masses[0] * (a->point != at->point[0]) - masses[1] * (b->point != at->point[1]),
+           balance = 0.85 * at->balance + lead;
+    cost += length < 2 && lead * balance > 0
+                ? STALL_COST * ost_clamp(fabs(balance) / ost_max(masses[0], masses[1]) - 1.5, 0, 2.5)
+                : 0;
     if (cost < old) {
         *to = (label){.point = {a->point, b->point},
                       .before = {a->before, b->before},
@@ -141,6 +157,7 @@ static void relax(grower *work, int pair, const move *a, const move *b, double l
                       .span = {{a->span[0], a->span[1]}, {b->span[0], b->span[1]}},
                       .search = work->search,
                       .cost = (float)cost,
+                      .balance = (float)balance,
                       .gain = {at->gain[0] + (float)(a->is_new * made.share[0] * first->worth),
                                at->gain[1] + (float)(b->is_new * made.share[1] * second->worth)},
                       .calibre = (float)ost_clamp(radius, 0.982 * at->calibre, 1.003 * at->calibre),
@@ -163,6 +180,7 @@ static void expand(grower *work, int pair) {
 
 static void search(grower *work, double patience) {
     work->search++;
+    work->is_seeking = isinf(patience);
     work->settled_count = 0;
     for (int m = 0; m < work->matches->count; m++) {
         const ost_match *match = &work->matches->at[m];
@@ -205,7 +223,7 @@ static void take(grower *work, const ost_match *match) {
 static double value_of(const grower *work, const label *at) {
     const ost_ridge_point *a = &work->pairing->ridges[0]->points[at->point[0]],
                           *b = &work->pairing->ridges[1]->points[at->point[1]];
-    return gain_of(at) - at->cost - BRANCH_COST +
+    return gain_of(at) - CAUTION * at->cost - BRANCH_COST +
            (a->is_tip && b->is_tip ? ost_min(TIP_GAIN, gain_of(at) / 6) : 0);
 }
 

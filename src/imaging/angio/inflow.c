@@ -55,6 +55,10 @@ ost_descent ost_descent_from(ost_arena *arena, const ost_matching *matching, int
     return down;
 }
 
+bool ost_is_marked_catheter(const ost_matching *matching, int match) {
+    return seen(matching, match, 0)->is_catheter || seen(matching, match, 1)->is_catheter;
+}
+
 static double median_radius(const ost_descent *down, const int *path, int count) {
     double radii[LONGEST_CATHETER];
     for (int i = 0; i < count; i++) {
@@ -75,8 +79,9 @@ static int catheter_end(const ost_matching *matching, const ost_descent *down, c
         double radius = median_radius(down, path, i), step = median_radius(down, path + i, WINDOW) / radius;
         marked += seen(matching, path[i], 0)->is_catheter + seen(matching, path[i], 1)->is_catheter;
         bool is_marked = i >= WINDOW && 2 * marked >= i;
-        bool widens =
-            i >= WINDOW && down->radius_mm[path[i]] > 1.15 * radius && step > (is_marked ? 1.2 : STEP_UP);
+        bool widens = i >= WINDOW &&
+                      !ost_is_marked_catheter(matching, path[ost_min_int(i + 2, length - 1)]) &&
+                      down->radius_mm[path[i]] > 1.15 * radius && step > (is_marked ? 1.2 : STEP_UP);
         if (degree[path[i]] <= 2 && !widens) {
             continue;
         }

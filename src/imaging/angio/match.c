@@ -1,7 +1,6 @@
 // A pose is as good as the tree that can be grown under it.
 #include "imaging/angio/match.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define MOST_RISE_MM 60.0
@@ -9,9 +8,9 @@
 #define LOOSE_MM 1.1       // tolerances: while the pose is rough,
 #define TIGHT_MM 0.5       // for a tree that kept its shape between the runs,
 #define BEATING_MM 1.3     // and for one that did not
-#define KEPT_SHAPE 0.8     // of the loose score, that a tight one must reach
+#define KEPT_SHAPE 0.78    // of the loose score, that a tight one must reach
 #define DOUBT 6.0          // another reading that loses less than this is as likely
-enum { MOST_TRIALS = 16, RISES = 3, SKETCHED = 3, FINALISTS = 3, RIVAL_ROUNDS = 3 };
+enum { MOST_TRIALS = 16, RISES = 3, SKETCHED = 3, RIVAL_ROUNDS = 3 };
 
 typedef struct trial {
     double pose[OST_POSE_COUNT], tolerance_mm;
@@ -53,8 +52,10 @@ static ost_pairing pair_up(ost_arena *arena, const ost_matching *matching, const
 static void attempt(ost_arena *arena, const ost_matching *matching, trial *one) {
     OST_SCRATCH(scratch);
     ost_pairing pairing = pair_up(scratch, matching, one);
-    ost_grow_plan plan = {{-1, -1},    matching->anchor_count, matching->anchors, one->rival,
-                          one->barred, one->most_branches,     one->is_rooted};
+    ost_grow_plan plan = {{-1, -1},          one->is_rooted ? matching->anchor_count : 0,
+                          matching->anchors, one->rival,
+                          one->barred,       one->most_branches,
+                          one->is_rooted};
     arena->failed |= scratch->failed;
     if (arena->failed) {
         return;
@@ -98,11 +99,6 @@ static ost_status adopt(ost_run *run, ost_matching *matching, const trial *best)
     return OST_OK;
 }
 
-static int compare_scores(const void *a, const void *b) {
-    double first = ((const trial *)a)->score, second = ((const trial *)b)->score;
-    return (first < second) - (first > second);
-}
-
 ost_status ost_matching_sketch(ost_run *run, ost_matching *matching) {
     OST_SCRATCH(scratch);
     trial trials[MOST_TRIALS];
@@ -115,26 +111,33 @@ ost_status ost_matching_sketch(ost_run *run, ost_matching *matching) {
                        .most_branches = SKETCHED};
         ost_pairing pairing = pair_up(scratch, matching, &start);
         OST_CHECK_MEMORY(scratch, run->error);
-        double squares, rises[RISES] = {ost_hinted_rise(matching, start.pose, &squares)};
-        int found = isnan(rises[0])
-                        ? ost_pairing_likely_rises(&pairing, MOST_RISE_MM, RISES - (step != 0), rises)
-                        : 1;
-        for (int r = 0; r < ost_max_int(found, 1); r++) {
-            start.pose[OST_POSE_RISE] = found ? rises[r] : 0;
+        double cost, rises[RISES + 1] = {0}, hinted = ost_hinted_rise(matching, start.pose, &cost);
+        int found =
+            ost_pairing_likely_rises(&pairing, MOST_RISE_MM, isnan(hinted) ? RISES - (step != 0) : 1, rises);
+        rises[found] = isnan(hinted) ? 0 : hinted;
+        for (int r = 0; r < found + (!isnan(hinted) || found == 0); r++) {
+            start.pose[OST_POSE_RISE] = rises[r];
             trials[count++] = start;
         }
     }
     OST_TRY(attempt_all(run, scratch, matching, trials, count, &best));
-    qsort(trials, (size_t)count, sizeof *trials, compare_scores);
-    for (int t = 0; t < FINALISTS; t++) {
+    int finalists = 0; // the best at each depth
+    for (int t = 0; t < count; t++) {
+        bool is_new = t == 0 || trials[t].pose[OST_POSE_DEPTH] != trials[finalists - 1].pose[OST_POSE_DEPTH];
+        finalists += is_new;
+        trials[finalists - 1] =
+            is_new || trials[t].score > trials[finalists - 1].score ? trials[t] : trials[finalists - 1];
+    }
+    for (int t = 0; t < finalists; t++) {
         ost_matching tried = *matching;
         ost_pairing pairing = pair_up(scratch, matching, &trials[t]);
         OST_CHECK_MEMORY(scratch, run->error);
         tried.matches = trials[t].matches;
         ost_pose_refine(scratch, &tried, &pairing, trials[t].pose);
         trials[t].most_branches = 2 * SKETCHED;
+        trials[t].tolerance_mm = (LOOSE_MM + TIGHT_MM) / 2;
     }
-    OST_TRY(attempt_all(run, scratch, matching, trials, FINALISTS, &best));
+    OST_TRY(attempt_all(run, scratch, matching, trials, finalists, &best));
     return adopt(run, matching, &trials[best]);
 }
 
@@ -201,20 +204,15 @@ static ost_status regrow(ost_run *run, ost_arena *arena, ost_matching *matching,
 
 ost_status ost_matching_finish(ost_run *run, ost_matching *matching) {
     OST_SCRATCH(scratch);
-    trial now = {.tolerance_mm = LOOSE_MM,
+    trial now = {.tolerance_mm = TIGHT_MM,
                  .root = matching->ostium,
-                 .most_branches = OST_MOST_BRANCHES,
+                 .most_branches = 2 * SKETCHED,
                  .matches = matching->matches};
     memcpy(now.pose, matching->pose, sizeof now.pose);
+    double loose = matching->matches.value;
     OST_TRY(regrow(run, scratch, matching, &now));
-    trial loose = now;
-    now.tolerance_mm = TIGHT_MM;
-    OST_TRY(regrow(run, scratch, matching, &now));
-    if (now.score < KEPT_SHAPE * loose.score) {
-        now = loose;
-        OST_TRY(adopt(run, matching, &now));
-        now.tolerance_mm = BEATING_MM;
-    }
+    now.tolerance_mm = now.matches.value < KEPT_SHAPE * loose ? BEATING_MM : TIGHT_MM;
+    now.most_branches = OST_MOST_BRANCHES;
     now.is_rooted = true;
     OST_TRY(regrow(run, scratch, matching, &now));
     OST_TRY(try_rivals(run, scratch, matching, &now));

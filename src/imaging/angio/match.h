@@ -24,9 +24,9 @@ ost_status ost_matching_sketch(ost_run *run, ost_matching *matching);
 // Refines the pose, grows the tree again from its ostium, and tries other readings of each branch.
 ost_status ost_matching_finish(ost_run *run, ost_matching *matching);
 
-// By how much the user's places lie higher in the first view than in the second, or NaN without any. Sets the
-// sum of their squares.
-double ost_hinted_rise(const ost_matching *matching, const double *pose, double *squares);
+// By how much the user's places lie higher in the first view than in the second, or NaN without any. Sets
+// what their differences cost.
+double ost_hinted_rise(const ost_matching *matching, const double *pose, double *cost);
 
 // How unlikely a pose is, by the hints and by what is usual.
 double ost_pose_cost(const ost_matching *matching, const double *pose);
@@ -43,6 +43,9 @@ typedef struct ost_inflow {
 
 // If `ostium` is not -1, only the catheter is sought.
 ost_inflow ost_inflow_find(ost_arena *scratch, const ost_matching *matching, int ostium);
+
+// Whether either frame shows this match on what looks like a catheter.
+bool ost_is_marked_catheter(const ost_matching *matching, int match);
 
 // The matches as seen from one of them.
 typedef struct ost_descent {

@@ -68,8 +68,8 @@ static void measure_knot(frame *work, const ost_limb *limb, int k) {
              along = v3_unit(v3_sub(ost_project(&view->camera, v3_add(knot->position, tangent)), projected));
     double scale = ost_pixels_per_mm(&view->camera, knot->position),
            sine = v3_length(v3_cross(tangent, ost_ray(&view->camera, projected)));
-    *sight =
-        (ost_sight){sight->slip, sight->density, v3_add(projected, sight->slip), .across = ost_across(along)};
+    *sight = (ost_sight){sight->slip, sight->density, sight->matched, v3_add(projected, sight->slip),
+                         .across = ost_across(along)};
     if (sine < LEAST_SINE || knot->is_inside || !ost_plane_holds(&view->attenuation, sight->centre) ||
         ost_plane_at(&view->ridges.hidden, sight->centre) > 0) {
         return;

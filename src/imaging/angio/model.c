@@ -8,42 +8,31 @@
 #define UNSEEN_RADIUS_MM 0.33
 #define TIP_MM 1.5   // where a vessel's shadow fades
 #define ASTRAY 1.6   // tolerances of reprojection error, over a limb
-#define MOUTH_MM 3.0 // a lumen that is at its full width this soon after the catheter has no ostial lesion
-enum { SMOOTHING_ROUNDS = 8, OSTIUM_REACH = 24, EVEN_KNOTS = 80, UNSEEN_KNOTS = 6, FADING_KNOTS = 12 };
+#define MOUTH_MM 2.4 // a lumen that is at its full width this soon after the catheter has no ostial lesion
+enum { OSTIUM_REACH = 24, EVEN_KNOTS = 80, UNSEEN_KNOTS = 6, CATHETER_MARKS = 15, FADING_KNOTS = 12 };
 
 static ost_knot knot_between(const ost_knot *a, const ost_knot *b, double t) {
     ost_knot knot = t < 0.5 ? *a : *b;
     knot.position = v3_lerp(a->position, b->position, t);
     knot.radius = a->radius + t * (b->radius - a->radius);
-    return knot;
-}
-
-static ost_knot knot_of(const ost_matching *matching, const ost_descent *down, int match) {
-    ost_knot knot = {.position = down->position[match], .radius = down->radius_mm[match]};
     for (int v = 0; v < 2; v++) {
-        const ost_view *view = matching->views[v];
-        knot.in[v].slip = v3_sub(view->ridges.points[matching->matches.at[match].point[v]].place,
-                                 ost_project(&view->camera, knot.position));
-        knot.in[v].density = view->ridges.density;
+        knot.in[v].matched = v3_lerp(a->in[v].matched, b->in[v].matched, t);
     }
     return knot;
 }
 
-// The warping moves in steps, which show as zigzags in depth.
-static void smooth_limb(const ost_limb *limb) {
-    for (int round = 0; round < SMOOTHING_ROUNDS; round++) {
-        ost_knot before = limb->at[0];
-        for (ost_knot *knot = limb->at + 1; knot < limb->at + limb->count - 1; knot++) {
-            ost_knot old = *knot;
-            double share = round & 1 ? -0.35 : 0.6; // the second step undoes the shrinking of the first
-            knot->position = v3_lerp(old.position, v3_lerp(before.position, knot[1].position, 0.5), share);
-            for (int v = 0; v < 2; v++) {
-                knot->in[v].slip =
-                    v3_lerp(old.in[v].slip, v3_lerp(before.in[v].slip, knot[1].in[v].slip, 0.5), 0.6);
-            }
-            before = old;
-        }
+// Until the limb is placed, its sights hold the ridge's own direction, radius and density.
+static ost_knot knot_of(const ost_matching *matching, const ost_descent *down, int match) {
+    ost_knot knot = {.radius = down->radius_mm[match]};
+    for (int v = 0; v < 2; v++) {
+        const ost_ridge_point *point =
+            &matching->views[v]->ridges.points[matching->matches.at[match].point[v]];
+        knot.in[v] = (ost_sight){.density = point->density,
+                                 .matched = point->place,
+                                 .across = ost_across(point->along),
+                                 .radius_mm = point->radius_mm};
     }
+    return knot;
 }
 
 // A doubted branch is left out with all that leaves it, unless it is the trunk, which only a warning can
@@ -89,13 +78,15 @@ ost_status ost_model_make(ost_run *run, const ost_matching *matching, ost_model_
         ost_knot knot = knot_of(matching, &down, m);
         knot.is_catheter = limb_of[m] == 1 && down.distance_mm[m] < down.distance_mm[inflow.ostium];
         limb->parent = !is_new ? limb->parent : parent < 0 ? -1 : limb_of[parent] - 1;
+        limb->catheter_marks += ost_is_marked_catheter(matching, m);
         limb->is_hinted |= matches->branches[matches->at[m].branch].is_hinted;
         OST_APPEND(run->arena, limb->at, limb->count, knot);
     }
     OST_CHECK_MEMORY(run->arena, run->error);
     for (int l = 0; l < model->limb_count; l++) {
-        smooth_limb(&model->limbs[l]);
+        ost_limb_place(scratch, model, &model->limbs[l]);
     }
+    OST_CHECK_MEMORY(scratch, run->error);
     ost_model_relay(model);
     OST_CHECK_MEMORY(run->arena, run->error);
     return OST_OK;
@@ -130,6 +121,9 @@ static int rejoin(const ost_limb *parent, ost_limb *limb) {
     }
     limb->at[first - 1] = limb->at[first];
     limb->at[first - 1].position = parent->at[limb->joint].position;
+    for (int v = 0; v < 2; v++) {
+        limb->at[first - 1].in[v].matched = parent->at[limb->joint].in[v].matched;
+    }
     return first - 1;
 }
 
@@ -194,15 +188,23 @@ void ost_model_find_ostium(ost_model_tree *model) {
     while (full < last && at[full].radius < ost_max(0.82 * widest, 1.15 * own)) {
         full++;
     }
-    int rises = full, start = full;
-    while (rises > first && at[rises].radius > 1.1 * own) {
-        rises--;
+    int start = full, shortest = OSTIUM_REACH;
+    while (start > first && at[start].radius > 1.1 * own) {
+        start--;
     }
-    for (int k = rises; k >= ost_max_int(rises - OSTIUM_REACH / 3, first);
-         k--) { // a throat and its near side
-        start = k == rises || fabs(at[k].radius / own - 1) > 0.12 ? k : start;
+    for (int v = 0; v < 2; v++) { // views that put a sharp step at different knots would make a ramp of it
+        int ramp = 0;
+        for (int k = start; k < full; k++) {
+            ramp += at[k].in[v].radius_weight > 0 && at[k].in[v].radius_mm > 1.1 * own &&
+                    at[k].in[v].radius_mm < 0.82 * widest;
+        }
+        shortest = ost_min_int(shortest, ramp);
     }
-    model->is_ostium_hidden = (full - start) * OST_KNOT_STEP_MM > MOUTH_MM;
+    model->is_ostium_hidden = shortest * OST_KNOT_STEP_MM > MOUTH_MM;
+    for (int k = start, rises = start; k >= ost_max_int(rises - OSTIUM_REACH / 3, first); k--) {
+        model->is_ostium_hidden |= at[k].radius < 0.87 * own;
+        start = fabs(at[k].radius / own - 1) > 0.12 ? k : start; // a throat, and its near side
+    }
     for (int k = 0; k < trunk->count; k++) {
         trunk->at[k].is_catheter = k < (model->is_ostium_hidden ? start - 1 : full);
     }
@@ -257,7 +259,10 @@ void ost_model_prune(ost_model_tree *model) {
             kept--;
         }
         kept = ost_min_int(kept, limb->count);
-        limb->count = l > 0 && !limb->is_hinted && is_astray(model, limb) ? 0 : kept;
+        limb->count =
+            l > 0 && !limb->is_hinted && (is_astray(model, limb) || limb->catheter_marks > CATHETER_MARKS)
+                ? 0
+                : kept;
     }
     ost_model_relay(model);
 }

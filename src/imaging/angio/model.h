@@ -10,8 +10,9 @@ enum { OST_MOST_FITTED = 4 }; // views
 
 // A knot in one view. Weights are inverse variances, and 0 where nothing could be measured.
 typedef struct ost_sight {
-    ost_vec3 slip;  // pixels from where it projects to where it is seen
-    double density; // attenuation per mm, evened out along the vessel
+    ost_vec3 slip;    // pixels from where it projects to where it is seen
+    double density;   // attenuation per mm, evened out along the vessel
+    ost_vec3 matched; // its place on the ridge that it was matched by
     ost_vec3 centre, across;
     double centre_weight; // per mm squared
     double radius_mm, radius_weight;
@@ -28,11 +29,12 @@ typedef struct ost_knot {
 
 // From a junction, or from the catheter or ostium, to a tip.
 typedef struct ost_limb {
-    int count;      // 0 once it is left out
-    ost_knot *at;   // [count]; a branch's first lies on its parent's axis
-    int parent;     // an earlier limb, or -1
-    int joint;      // a knot of that
-    bool is_hinted; // the user marked a place on it
+    int count;          // 0 once it is left out
+    ost_knot *at;       // [count]; a branch's first lies on its parent's axis
+    int parent;         // an earlier limb, or -1
+    int joint;          // a knot of that
+    int catheter_marks; // of its matches
+    bool is_hinted;     // the user marked a place on it
 } ost_limb;
 
 typedef struct ost_fitted_view {
@@ -55,6 +57,9 @@ typedef struct ost_model_tree {
 
 ost_status ost_model_make(ost_run *run, const ost_matching *matching, ost_model_tree *model);
 
+// Triangulates a new limb from its matched places.
+void ost_limb_place(ost_arena *scratch, const ost_model_tree *model, const ost_limb *limb);
+
 // Spaces the knots evenly, and joins each branch to its parent where it points at it.
 void ost_model_relay(ost_model_tree *model);
 
@@ -74,6 +79,15 @@ ost_status ost_model_lines(const ost_model_tree *model, ost_lines *lines, ost_er
 static inline ost_vec3 ost_limb_tangent(const ost_limb *limb, int k) {
     return v3_unit(v3_sub(limb->at[ost_min_int(k + 2, limb->count - 1)].position,
                           limb->at[ost_max_int(k - 2, 0)].position));
+}
+
+// The index of a view among those that are fitted, or -1.
+static inline int ost_model_view(const ost_model_tree *model, const ost_view *view) {
+    int v = model->view_count - 1;
+    while (v >= 0 && model->views[v].view != view) {
+        v--;
+    }
+    return v;
 }
 
 // How far from its projection a knot is seen, in mm.

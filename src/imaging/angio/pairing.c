@@ -24,7 +24,11 @@ static ost_trait *traits_of(ost_arena *arena, const ost_pairing *pairing, int vi
         // Partners lie up to half a step apart, and a crest strays where vessels meet.
         double slack = 0.17 + ost_clamp(0.6 * (point->radius_mm - 1.4), 0, 0.6) +
                        (point->link_count > 2 || point->chain < 0 ? 0.3 * point->radius_mm : 0);
-        traits[p] = (ost_trait){(float)height, (float)slack, (float)log(point->radius_mm + 0.25), (float)mass,
+        traits[p] = (ost_trait){(float)height,
+                                (float)slack,
+                                (float)log(point->radius_mm + 0.25),
+                                (float)(mass * hypot(sine, LEVEL_SINE)),
+                                (float)mass,
                                 (float)log(mass)};
     }
     return traits;

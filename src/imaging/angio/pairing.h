@@ -11,6 +11,7 @@ typedef struct ost_trait {
     float height; // of its epipolar plane, in mm
     float slack;  // mm by which that may be off
     float log_radius;
+    float line_mass;      // the attenuation summed across the vessel
     float mass, log_mass; // the attenuation summed along the epipolar line, which is the same from any side
 } ost_trait;
 

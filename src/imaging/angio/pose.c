@@ -12,11 +12,11 @@ typedef struct aligner {
     double tolerance_mm;
 } aligner;
 
-double ost_hinted_rise(const ost_matching *matching, const double *pose, double *squares) {
+double ost_hinted_rise(const ost_matching *matching, const double *pose, double *cost) {
     const ost_camera *first = &matching->views[0]->stated,
                      second = ost_camera_corrected(first, &matching->views[1]->stated, pose);
     ost_epipolar planes = ost_epipolar_make(first, &second);
-    double sum = 0, count = *squares = 0;
+    double sum = 0, count = *cost = 0;
     for (int k = -matching->has_ostium; k < matching->anchor_count; k++) {
         const ost_anchor *anchor = k < 0 ? &matching->ostium : &matching->anchors[k];
         if (anchor->is_in[0] && anchor->is_in[1]) {
@@ -24,17 +24,16 @@ double ost_hinted_rise(const ost_matching *matching, const double *pose, double 
                           ost_epipolar_height(&planes, &second, anchor->place[1]);
             count++;
             sum += rise;
-            *squares += rise * rise;
+            *cost += 9 * log1p(rise * rise / 4); // one careless click must not spoil the rest
         }
     }
     return count > 0 ? sum / count : NAN;
 }
 
 double ost_pose_cost(const ost_matching *matching, const double *pose) {
-    double squares,
-        depth_mm = matching->views[0]->is_calibrated || matching->views[1]->is_calibrated ? 60 : 10;
-    ost_hinted_rise(matching, pose, &squares);
-    return squares + ost_square(pose[OST_POSE_DEPTH] / depth_mm) + ost_square(pose[OST_POSE_ROLL] / 0.3);
+    double cost, depth_mm = matching->views[0]->is_calibrated || matching->views[1]->is_calibrated ? 60 : 7;
+    ost_hinted_rise(matching, pose, &cost);
+    return cost + ost_square(pose[OST_POSE_DEPTH] / depth_mm) + ost_square(pose[OST_POSE_ROLL] / 0.3);
 }
 
 static double offset_cost(const aligner *work, int i, int j) {
@@ -99,7 +98,7 @@ void ost_pose_refine(ost_arena *scratch, const ost_matching *matching, const ost
     int count = matching->matches.count;
     aligner work = {matching,
                     {OST_NEW(scratch, ost_trait, count), OST_NEW(scratch, ost_trait, count)},
-                    pairing->tolerance_mm / 1.5};
+                    ost_max(pairing->tolerance_mm / 1.5, 0.5)};
     if (scratch->failed) {
         return;
     }

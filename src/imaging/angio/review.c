@@ -62,8 +62,8 @@ static bool add_stretch(ost_run *run, ost_angio *angio, ost_left_out stretch, do
         stretch.diameter_mm += 2 * ridges->points[p].radius_mm / count;
         nearest = ost_min(nearest, gaps[p]);
     }
-    if (count < SHORTEST_STRETCH || worth < 0.75 * count || stretch.diameter_mm < LEAST_DIAMETER_MM ||
-        nearest > ATTACHED_MM) {
+    if (count * ost_max(stretch.diameter_mm / LARGE_DIAMETER_MM, 1) < SHORTEST_STRETCH ||
+        worth < 0.75 * count || stretch.diameter_mm < LEAST_DIAMETER_MM || nearest > ATTACHED_MM) {
         return false;
     }
     OST_APPEND(run->arena, angio->left_out, angio->left_out_count, stretch);
@@ -96,7 +96,8 @@ static void remark_on_left_out(ost_run *run, const ost_angio *angio) {
     char list[260] = "";
     bool is_grave = angio->model.doubted_count > 0;
     for (const ost_left_out *out = angio->left_out; out < angio->left_out + angio->left_out_count; out++) {
-        is_grave |= out->diameter_mm >= LARGE_DIAMETER_MM && out->last - out->first >= LONG_STRETCH;
+        is_grave |=
+            (out->last - out->first) * ost_square(out->diameter_mm / LARGE_DIAMETER_MM) >= LONG_STRETCH;
         ost_text_append(list, sizeof list, "%s%.0f mm of a %.1f mm vessel in view %d", list[0] ? ", " : "",
                         (out->last - out->first) * OST_RIDGE_STEP_MM, out->diameter_mm, out->view + 1);
     }
@@ -126,6 +127,12 @@ static void remark_on_fit(ost_run *run, const ost_angio *angio) {
                        "phases of the heartbeat. Lengths are less sure, and a branch may be paired with its "
                        "neighbour; check the frames in the report.");
     }
+    if (!model->limbs[0].at[0].is_catheter && !angio->matching.has_ostium && first->ridges.catheter_mm > 0 &&
+        second->ridges.catheter_mm > 0) {
+        ost_remark_add(run, OST_WARNING, "ostium_not_at_catheter",
+                       "The tree does not start at the catheter, so its first part may be missing or run "
+                       "backward. Check the frames in the report, and mark the ostium in a hints file.");
+    }
     if (model->is_ostium_hidden) {
         ost_remark_add(run, OST_WARNING, "ostium_by_catheter",
                        "The artery starts little wider than the catheter, so where one ends and the other "
@@ -143,6 +150,40 @@ static void remark_on_fit(ost_run *run, const ost_angio *angio) {
     }
 }
 
+static bool is_reached(const ost_model_tree *model, const ost_view *view, ost_vec3 pixel) {
+    for (const ost_limb *limb = model->limbs; limb < model->limbs + model->limb_count; limb++) {
+        for (int k = 0; k < limb->count; k++) {
+            if (v3_distance(ost_project(&view->camera, limb->at[k].position), ost_view_place(view, pixel)) *
+                    view->camera.pixel_mm <
+                ATTACHED_MM) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void remark_on_hints(ost_run *run, const ost_angio *angio) {
+    char list[120] = "";
+    for (int h = 0; h < angio->views.hints.point_count; h++) {
+        const ost_hint *hint = &angio->views.hints.points[h];
+        bool is_met = hint->kind != OST_HINT_OSTIUM || angio->matching.has_ostium;
+        for (int v = 0; v < angio->views.count; v++) {
+            is_met &= !hint->is_in[v] || (!angio->views.at[v].unused &&
+                                          is_reached(&angio->model, &angio->views.at[v], hint->pixel[v]));
+        }
+        if (!is_met) {
+            ost_text_append(list, sizeof list, "%s%d", list[0] ? ", " : "", h + 1);
+        }
+    }
+    if (list[0]) {
+        ost_remark_add(run, OST_WARNING, "hint_not_met",
+                       "The tree does not pass through hint point %s. Check that its places show the same "
+                       "spot, in the two views that were matched.",
+                       list);
+    }
+}
+
 ost_status ost_angio_review(ost_run *run, ost_angio *angio) {
     for (int v = 0; v < angio->model.view_count; v++) {
         OST_SCRATCH(scratch);
@@ -157,7 +198,8 @@ ost_status ost_angio_review(ost_run *run, ost_angio *angio) {
                        OST_RIDGE_STEP_MM;
         }
         angio->explained[index] = mass / (mass + missing);
-        if (v < 2 && angio->explained[index] < LEAST_EXPLAINED && angio->matching.anchor_count == 0) {
+        if (v < 2 && angio->explained[index] <
+                         (angio->matching.anchor_count ? LEAST_EXPLAINED / 2 : LEAST_EXPLAINED)) {
             angio->needs_hints = true;
             return ost_fail(run->error, OST_BAD_INPUT,
                             "only %.0f%% of the vessels in %s could be matched in %s, too little for an FFR; "
@@ -167,6 +209,7 @@ ost_status ost_angio_review(ost_run *run, ost_angio *angio) {
     }
     remark_on_fit(run, angio);
     remark_on_left_out(run, angio);
+    remark_on_hints(run, angio);
     return OST_OK;
 }
 
@@ -183,9 +226,10 @@ void ost_angio_doubt_lesions(ost_run *run, const ost_angio *angio, const ost_tre
         }
     }
     if (list[0]) {
-        ost_remark_add(run, OST_WARNING, "lesion_not_clear",
-                       "No view shows the throat of %s free of overlap and foreshortening, so its MLD and "
-                       "FFR are unsure. Add a view, or give a physician's MLD in a hints file.",
-                       list);
+        ost_remark_add(
+            run, OST_WARNING, "lesion_not_clear",
+            "The throat of %s is overlapped, foreshortened or too fine in every view, so its MLD and "
+            "FFR are unsure. Add a view, or give a physician's MLD in a hints file.",
+            list);
     }
 }

@@ -9,7 +9,8 @@
 #define LONGEST_BRIDGE_MM 14.0
 #define DEAREST_BRIDGE 17.0
 #define SURE_BRIDGE 4.5 // an end with a cheaper one is no tip
-#define EDGE_MM 5.0     // an end this near the frame's edge leaves it
+#define ON_CHAIN_MM 1.5
+#define EDGE_MM 5.0 // an end this near the frame's edge leaves it
 enum { BRIDGES_PER_END = 3, SHORTEST_CATHETER = 20 };
 
 static void join(ost_ridges *ridges, int a, int b) {
@@ -246,6 +247,41 @@ void ost_ridges_link(ost_arena *arena, ost_ridges *ridges) {
         }
         if (!is_built) {
             build(arena, ridges, &bridges[b]);
+        }
+    }
+}
+
+static int nearest_in_chain(const ost_ridges *ridges, const ost_chain *chain, ost_vec3 place) {
+    int nearest = chain->first;
+    for (int p = chain->first; p <= chain->last; p++) {
+        nearest =
+            v3_distance(ridges->points[p].place, place) < v3_distance(ridges->points[nearest].place, place)
+                ? p
+                : nearest;
+    }
+    return nearest;
+}
+
+void ost_ridges_add_mark(ost_arena *arena, ost_ridges *ridges, ost_vec3 place) {
+    for (int c = 0; c < ridges->chain_count; c++) {
+        if (v3_distance(ridges->points[nearest_in_chain(ridges, &ridges->chains[c], place)].place, place) *
+                ridges->pixel_mm <
+            ON_CHAIN_MM) {
+            return;
+        }
+    }
+    int mark = ridges->count;
+    OST_APPEND(
+        arena, ridges->points, ridges->count,
+        (ost_ridge_point){
+            .place = place, .along = v3(1, 0, 0), .radius_mm = 1, .density = ridges->density, .chain = -1});
+    for (int c = 0; c < ridges->chain_count && !arena->failed; c++) { // the strongest get the links
+        int to = nearest_in_chain(ridges, &ridges->chains[c], place);
+        double mm = v3_distance(ridges->points[to].place, place) * ridges->pixel_mm;
+        if (mm < LONGEST_BRIDGE_MM) {
+            build(
+                arena, ridges,
+                &(bridge){mark, to, ost_max_int((int)lround(mm / OST_RIDGE_STEP_MM), 1), 0, ridges->density});
         }
     }
 }

@@ -46,4 +46,7 @@ ost_status ost_ridges_find(ost_arena *arena, const ost_plane *attenuation, const
 // The second half of that: measures the chains, and bridges them.
 void ost_ridges_link(ost_arena *arena, ost_ridges *ridges);
 
+// Makes sure that paths can pass through a place that the user marked, however faint its vessel is there.
+void ost_ridges_add_mark(ost_arena *arena, ost_ridges *ridges, ost_vec3 place);
+
 #endif

@@ -82,6 +82,13 @@ ost_status ost_views_trace(ost_run *run, ost_views *views) {
         if (statuses[v] != OST_OK) {
             return ost_fail(run->error, statuses[v], "%s", errors[v].message);
         }
+        for (const ost_hint *hint = views->hints.points;
+             hint < views->hints.points + views->hints.point_count; hint++) {
+            if (hint->is_in[v] && !views->at[v].unused) {
+                ost_ridges_add_mark(run->arena, &views->at[v].ridges,
+                                    ost_view_place(&views->at[v], hint->pixel[v]));
+            }
+        }
         if (views->at[v].is_calibrated) {
             ost_remark_add(run, OST_WARNING, "calibrated_from_catheter",
                            "The pixel spacing of %s, %.3f mm, comes from a catheter of %g French. Lengths "
@@ -89,5 +96,6 @@ ost_status ost_views_trace(ost_run *run, ost_views *views) {
                            views->at[v].name, views->at[v].xa.pixel_mm[0], run->options.catheter_french);
         }
     }
+    OST_CHECK_MEMORY(run->arena, run->error);
     return OST_OK;
 }
