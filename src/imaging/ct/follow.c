@@ -5,6 +5,7 @@
 #define BROKEN_RADIUS_MM 0.85 // a wider artery does not end of itself
 #define LONGEST_GAP_MM 30.0
 #define RESUMED_HEIGHT 0.12 // the ridge of an artery 1.5 mm wide
+#define BRIDGE_TOLL 25.0F
 enum { MOST_SEARCHES = 3 };
 
 static bool is_known(const ost_ct_vessels *vessels, ost_vec3 place) {
@@ -38,8 +39,8 @@ static bool find_resumption(const ost_ct_paths *paths, const ost_ct_vessels *ves
             const ost_ct_visit *seen =
                 paths->visit_of[voxel] ? &paths->visits[paths->visit_of[voxel] - 1] : NULL;
             double height = ost_ct_ridge_at(ridges, voxel, &axis).height;
-            if (height > best && fabs(v3_dot(axis, v3_unit(offset))) > 0.75 &&
-                !(seen && (seen->is_barred || seen->is_settled)) && !is_known(vessels, v3_add(tip, offset))) {
+            if (height > best && fabs(v3_dot(axis, v3_unit(offset))) > 0.75 && !(seen && seen->is_barred) &&
+                !ost_ct_paths_reach(paths, voxel) && !is_known(vessels, v3_add(tip, offset))) {
                 best = height;
                 *found = v3_add(tip, offset);
             }
@@ -67,7 +68,7 @@ static bool lay_bridges(ost_ct_paths *paths, const ost_ct_vessels *vessels) {
             int number = ost_ct_paths_visit(paths, v3_lerp(tip, far, (double)n / count));
             if (number >= 0) {
                 paths->visits[number].is_bridge = true;
-                paths->visits[number].ridge.height = fmaxf(paths->visits[number].ridge.height, 0.03F);
+                paths->visits[number].toll = fminf(paths->visits[number].toll, BRIDGE_TOLL);
             }
         }
         is_laid = true;

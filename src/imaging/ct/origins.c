@@ -2,7 +2,7 @@
 // An artery that only passes a pool does neither, and has darker tissue between itself and the pool.
 #include "imaging/ct/follow.h"
 
-#define RING_MM 4.0      // wider than any ostium
+#define RING_MM 4.0      // clear of a usual ostium's wall
 #define FIRST_MM 30.0    // of a root, by which it is judged
 #define FURTHEST_MM 60.0 // between the two ostia, which are about 30 mm apart
 #define WIDEST_MM 4.0    // radius
@@ -10,12 +10,11 @@
 #define NEAREST_MM 12.0
 
 // Half of a ring round the axis lies in blood where the axis meets the aorta's wall, at whatever angle.
-static double ring_share(const ost_ct_ridges *ridges, ost_vec3 centre, ost_vec3 axis) {
+static double ring_share(const ost_ct_ridges *ridges, ost_vec3 centre, ost_vec3 axis, double radius) {
     enum { PLACES = 16 };
     double share = 0;
     for (int p = 0; p < PLACES; p++) {
-        ost_vec3 place =
-            v3_step(centre, ost_ct_around(axis, (double)p / PLACES), RING_MM * ridges->scan->scale);
+        ost_vec3 place = v3_step(centre, ost_ct_around(axis, (double)p / PLACES), radius);
         share += ost_clamp(5 * (ost_ct_ridges_brightness(ridges, place) - 0.45), 0, 1) / PLACES;
     }
     return share;
@@ -30,12 +29,13 @@ bool ost_ct_root_reach_aorta(ost_arena *arena, const ost_ct_ridges *ridges, cons
     }
     ost_ct_station from = root->stations[KEPT];
     ost_vec3 back = v3_unit(v3_sub(root->stations[1].centre, root->stations[AHEAD].centre));
-    double length = 0;
-    while (length < furthest && ring_share(ridges, v3_step(from.centre, back, length), back) < 0.4) {
+    double length = 0,
+           ring = ost_max(RING_MM * ridges->scan->scale, 1.7 * ost_ct_branch_calibre(root, 0, 3 * AHEAD));
+    while (length < furthest && ring_share(ridges, v3_step(from.centre, back, length), back, ring) < 0.42) {
         length += step;
     }
     bool has_wall =
-        length < furthest && ring_share(ridges, v3_step(from.centre, back, length + 4), back) > 0.55;
+        length < furthest && ring_share(ridges, v3_step(from.centre, back, length + 4), back, ring) > 0.55;
     if (!has_wall && !ostium) {
         return false;
     }

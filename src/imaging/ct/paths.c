@@ -12,9 +12,11 @@ enum { MOST_VISITS = 1200000 }; // four times a heart's; the dearest paths are t
 
 ost_status ost_ct_paths_begin(ost_arena *arena, const ost_ct_ridges *ridges, ost_ct_paths *paths,
                               ost_error *error) {
-    *paths = (ost_ct_paths){.arena = arena,
-                            .ridges = ridges,
-                            .visit_of = OST_NEW(arena, int, ost_image_voxel_count(ridges->level))};
+    *paths =
+        (ost_ct_paths){.arena = arena,
+                       .ridges = ridges,
+                       .visit_of = OST_NEW(arena, int, ost_image_voxel_count(ridges->level)),
+                       .is_settled = OST_NEW(arena, uint8_t, ost_image_voxel_count(ridges->level) / 8 + 1)};
     OST_CHECK_MEMORY(arena, error);
     return OST_OK;
 }
@@ -29,6 +31,9 @@ static int first_visit(ost_ct_paths *paths, int voxel) {
     if (!visit.is_barred) {
         visit.ridge = ost_ct_ridge_at(paths->ridges, voxel, NULL);
     }
+    // A millimetre of healthy artery costs 3, of a tight throat 15, and of fat 100.
+    visit.toll =
+        1 / (0.01F + visit.ridge.height + 0.05F * (float)ost_square(ost_clamp(visit.ridge.brightness, 0, 1)));
     OST_APPEND(paths->arena, paths->visits, paths->count, visit);
     return paths->arena->failed ? -1 : (paths->visit_of[voxel] = paths->count) - 1;
 }
@@ -67,15 +72,9 @@ void ost_ct_paths_around(ost_ct_paths *paths, ost_vec3 centre, double radius,
     }
 }
 
-// A millimetre of healthy artery costs 3, of a tight throat 15, and of fat 100.
-static inline float cost_per_mm(const ost_ct_visit *visit) {
-    float bright = (float)ost_clamp(visit->ridge.brightness, 0, 1);
-    return 1 / (0.01F + visit->ridge.height + 0.05F * bright * bright);
-}
-
 static void settle(ost_ct_paths *paths, int number, float step) {
     ost_ct_visit *visit = &paths->visits[number];
-    visit->is_settled = true;
+    paths->is_settled[visit->voxel >> 3] |= 1U << (visit->voxel & 7);
     paths->settled[paths->settled_count++] = number;
     if (visit->previous >= 0) {
         const ost_ct_visit *before = &paths->visits[visit->previous];
@@ -89,20 +88,56 @@ static void settle(ost_ct_paths *paths, int number, float step) {
     }
 }
 
-ost_status ost_ct_paths_search(ost_ct_paths *paths, const ost_vec3 *seeds, int seed_count, ost_error *error) {
-    OST_SCRATCH(scratch);
-    const int *size = paths->ridges->level->size;
-    const float unit = (float)(paths->ridges->spacing / paths->ridges->scan->scale);
-    int offsets[27], room = seed_count + 1024, waiting = 0;
-    float lengths[27];
+typedef struct neighbours {
+    int offset[27];
+    float length[27];
+} neighbours;
+
+static neighbours neighbours_of(const ost_ct_ridges *ridges) {
+    const int *size = ridges->level->size;
+    neighbours steps;
     for (int n = 0; n < 27; n++) {
         int i = n % 3 - 1, j = n / 3 % 3 - 1, k = n / 9 - 1;
-        offsets[n] = i + size[0] * (j + size[1] * k);
-        lengths[n] = unit * sqrtf((float)(i * i + j * j + k * k));
+        steps.offset[n] = i + size[0] * (j + size[1] * k);
+        steps.length[n] = (float)(ridges->spacing / ridges->scan->scale * sqrt(i * i + j * j + k * k));
     }
+    return steps;
+}
+
+// The open neighbours are listed first, without a branch, so that their visits can be fetched together.
+static void spread(ost_ct_paths *paths, int number, const neighbours *steps, ost_front *heap, int *waiting) {
+    const ost_ct_visit from = paths->visits[number];
+    int open[27], next[27], count = 0;
+    for (int n = 0; n < 27; n++) {
+        open[count] = n;
+        count += !ost_ct_paths_reach(paths, from.voxel + steps->offset[n]);
+    }
+    for (int o = 0; o < count; o++) {
+        next[o] = visit_at(paths, from.voxel + steps->offset[open[o]]);
+        if (next[o] < 0) {
+            return;
+        }
+        __builtin_prefetch(&paths->visits[next[o]]);
+    }
+    for (int o = 0; o < count; o++) {
+        ost_ct_visit *to = &paths->visits[next[o]];
+        float length = steps->length[open[o]], cost = from.cost + 0.5F * length * (from.toll + to->toll);
+        if (cost < to->cost && !to->is_barred) {
+            to->cost = cost;
+            to->previous = number;
+            to->debt = length;
+            ost_heap_push(heap, waiting, (ost_front){cost, next[o]});
+        }
+    }
+}
+
+ost_status ost_ct_paths_search(ost_ct_paths *paths, const ost_vec3 *seeds, int seed_count, ost_error *error) {
+    OST_SCRATCH(scratch);
+    const neighbours steps = neighbours_of(paths->ridges);
+    int room = seed_count + 1024, waiting = 0;
     for (int v = 0; v < paths->count; v++) {
         paths->visits[v].cost = INFINITY;
-        paths->visits[v].is_settled = false;
+        paths->is_settled[paths->visits[v].voxel >> 3] = 0;
     }
     paths->settled_count = 0;
     paths->settled = paths->settled ? paths->settled : OST_NEW(paths->arena, int, MOST_VISITS);
@@ -111,34 +146,22 @@ ost_status ost_ct_paths_search(ost_ct_paths *paths, const ost_vec3 *seeds, int s
         int number = ost_ct_paths_visit(paths, seeds[s]);
         if (number >= 0) {
             ost_ct_visit *seed = &paths->visits[number];
-            *seed = (ost_ct_visit){seed->voxel, -1, seed->ridge, .debt = -SEED_CREDIT_MM};
+            *seed = (ost_ct_visit){seed->voxel, -1, seed->ridge, seed->toll, .debt = -SEED_CREDIT_MM};
             ost_heap_push(heap, &waiting, (ost_front){0, number});
         }
     }
     while (waiting > 0 && paths->settled_count < MOST_VISITS && !paths->arena->failed && !scratch->failed) {
         int number = ost_heap_pop(heap, &waiting).voxel;
         const ost_ct_visit from = paths->visits[number];
-        if (from.is_settled) {
+        if (ost_ct_paths_reach(paths, from.voxel)) {
             continue;
         }
         settle(paths, number, from.previous < 0 ? 0 : from.debt); // until settled, the debt holds the step
         if (waiting + 28 > room) {
             heap = ost_arena_resize(scratch, heap, room *= 2, sizeof *heap);
         }
-        float own = cost_per_mm(&from);
-        bool goes_on = paths->visits[number].debt < MOST_DEBT_MM && !scratch->failed;
-        for (int n = 0; n < 27 && goes_on; n++) {
-            int next = visit_at(paths, from.voxel + offsets[n]);
-            ost_ct_visit *to = &paths->visits[next < 0 ? number : next];
-            if (!to->is_settled && !to->is_barred) {
-                float cost = from.cost + 0.5F * lengths[n] * (own + cost_per_mm(to));
-                if (cost < to->cost) {
-                    to->cost = cost;
-                    to->previous = number;
-                    to->debt = lengths[n];
-                    ost_heap_push(heap, &waiting, (ost_front){cost, next});
-                }
-            }
+        if (paths->visits[number].debt < MOST_DEBT_MM && !scratch->failed) {
+            spread(paths, number, &steps, heap, &waiting);
         }
     }
     OST_CHECK_MEMORY(scratch, error);

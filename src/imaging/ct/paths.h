@@ -8,18 +8,18 @@
 typedef struct ost_ct_visit {
     int voxel, previous; // the visit before it on its path, or -1 at a seed
     ost_ct_ridge ridge;
-    float cost;
-    float debt;   // how far the path has run without a ridge, less what it has made up, in mm
-    float reward; // its length on ridges, less that off them, in mm
-    bool is_settled;
-    bool is_barred; // no path enters it
-    bool is_bridge; // a path crosses it without debt
+    float toll, cost; // of a millimetre here, and of its path
+    float debt;       // how far the path has run without a ridge, less what it has made up, in mm
+    float reward;     // its length on ridges, less that off them, in mm
+    bool is_barred;   // no path enters it
+    bool is_bridge;   // a path crosses it without debt
 } ost_ct_visit;
 
 typedef struct ost_ct_paths {
     ost_arena *arena;
     const ost_ct_ridges *ridges;
-    int *visit_of; // [voxels of the ridges' grid], plus 1; 0 for none
+    int *visit_of;       // [voxels of the ridges' grid], plus 1; 0 for none
+    uint8_t *is_settled; // a bit for each voxel, so that the cache holds those of a whole front
     int count, settled_count;
     ost_ct_visit *visits; // [count]; they last from one search to the next
     int *settled;         // [settled_count], each after its `previous`
@@ -27,6 +27,10 @@ typedef struct ost_ct_paths {
 
 ost_status ost_ct_paths_begin(ost_arena *arena, const ost_ct_ridges *ridges, ost_ct_paths *paths,
                               ost_error *error);
+
+static inline bool ost_ct_paths_reach(const ost_ct_paths *paths, int voxel) {
+    return paths->is_settled[voxel >> 3] >> (voxel & 7) & 1;
+}
 
 // The visit's number, or -1 at the border or without memory. It may move `visits`.
 int ost_ct_paths_visit(ost_ct_paths *paths, ost_vec3 place);

@@ -29,16 +29,19 @@ static double vote(const ost_ct_scan *scan, const ost_ct_station *station) {
     if (reading->lung_share > 0.6) {
         return -2;
     }
+    if (reading->is_crowded) {
+        return 0;
+    }
     if (!reading->is_valid || (station->widest > 0 && reading->radius > station->widest)) {
         return -1;
     }
     if (reading->dense_share > 0) {
         return 0;
     }
-    if (reading->misfit > 0.15 || reading->radius < THINNEST_MM * scan->scale) {
+    if (reading->misfit > 0.15 || reading->radius < THINNEST_MM * (scan->scale > 1 ? 2 * scan->scale : 1)) {
         return -0.7;
     }
-    return TUBE_VOTE + arterial_odds(scan, station, VENOUS_SHARE);
+    return scan->is_hounsfield ? TUBE_VOTE + arterial_odds(scan, station, VENOUS_SHARE) : 3 * TUBE_VOTE;
 }
 
 static void bar(void *paths, int visit, double distance) {

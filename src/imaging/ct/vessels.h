@@ -29,6 +29,7 @@ typedef struct ost_ct_oval {
 // What one section of the image shows.
 typedef struct ost_ct_reading {
     bool is_valid;
+    bool is_crowded; // not valid, since other vessels hide most of it
     ost_vec3 centre, plaque_offset;
     ost_ct_oval oval;
     double radius, radius_error, level, level_error, plaque;
