@@ -22,12 +22,18 @@ const cohort = JSON.parse(part("json-cohort").textContent ?? "");
 const STATUSES = [
   ["failed", "low", "no result"],
   ["doubtful", "grey", "with warnings, not yet reviewed"],
-  ["clear", "high", "no warning, not yet reviewed"],
+  ["unflagged", "high", "no warning, not yet reviewed"],
   ["accepted", "accepted", "by a reviewer"],
   ["excluded", "unknown", "by a reviewer"],
 ];
 // No correction answers these, so they rank below a doubt about the tree itself.
-const MILD = ["calibre_wide", "calibre_narrow", "throat_unresolved", "dominance_unknown", "flow_limited_by_calibre"];
+const MILD = [
+  "calibre_wide",
+  "calibre_narrow",
+  "throat_unresolved",
+  "dominance_unknown",
+  "flow_limited_by_calibre",
+];
 const VESSELS = ["LM", "LAD", "LCx", "RCA"];
 const MOST_MESSAGES = 3;
 const ROWS_AT_ONCE = 60;
@@ -58,7 +64,9 @@ function reasons({ row, warnings, page }) {
   return [
     typeof row.reason === "string" && html("p", {}, html("b", {}, capitalised(row.reason))),
     page === "hints.html" && html("p", {}, "Its link opens the frames, on which to mark matching places."),
-    ...sorted.slice(0, MOST_MESSAGES).map((item) => html("p", { class: isMild(item) ? "mild" : "" }, item.message)),
+    ...sorted
+      .slice(0, MOST_MESSAGES)
+      .map((item) => html("p", { class: isMild(item) ? "mild" : "" }, item.message)),
     more > 0 && html("p", { class: "mild" }, `And ${more} more, in its report.`),
   ];
 }
@@ -68,10 +76,15 @@ function caseRow(item) {
   const { row, page, edits, input } = item;
   const folder = String(row.folder);
   const href = `cases/${encodeURIComponent(folder)}/${page}`;
-  const link = (/** @type {Node | string} */ child) => (page ? html("a", { href, target: "case" }, child) : child);
+  const link = (/** @type {Node | string} */ child) =>
+    page ? html("a", { href, target: "case" }, child) : child;
   const facts = [row.kind, edits > 0 && `${edits} correction${edits > 1 ? "s" : ""}`].filter(Boolean);
   const figure = (/** @type {string} */ title, /** @type {string} */ key) =>
-    html("td", { "data-title": title }, row[key] !== undefined && badge(/** @type {number | null} */ (row[key])));
+    html(
+      "td",
+      { "data-title": title },
+      row[key] !== undefined && badge(/** @type {number | null} */ (row[key])),
+    );
   const note = html("small");
   const controls = verdictControls((verdict) => {
     save(folder, { input, ...verdict });
@@ -129,17 +142,29 @@ function showCards() {
     const count = cases.filter(({ row }) => row.status === status).length;
     const card = button("", () => {
       filter.status = filter.status === status ? "" : status;
-      cards.forEach((other, s) => assign(other, { "aria-pressed": String(STATUSES[s][0] === filter.status) }));
+      cards.forEach((other, s) =>
+        assign(other, { "aria-pressed": String(STATUSES[s][0] === filter.status) }),
+      );
       list();
     });
     assign(card, { class: `card ${count ? colour : "unknown"}` });
-    return fill(card, html("b", {}, capitalised(status)), html("strong", {}, String(count)), html("small", {}, meaning));
+    return fill(
+      card,
+      html("b", {}, capitalised(status)),
+      html("strong", {}, String(count)),
+      html("small", {}, meaning),
+    );
   });
   fill(part("cards"), ...cards);
 }
 
 function showFilters() {
-  const search = html("input", { id: "search", type: "search", placeholder: "Find a case or a word", "aria-label": "Find" });
+  const search = html("input", {
+    id: "search",
+    type: "search",
+    placeholder: "Find a case or a word",
+    "aria-label": "Find",
+  });
   search.addEventListener("input", () => {
     filter.text = search.value.trim().toLowerCase();
     list();
@@ -161,8 +186,11 @@ function showFilters() {
 }
 
 function showWarnings() {
-  const items = cohort.warnings.filter(({ code }) => code !== "case_failed").map(({ message }) => html("li", {}, message));
-  fill(part("warnings"), html("h2", {}, "About this batch"), html("ul", {}, ...items)).hidden = items.length === 0;
+  const items = cohort.warnings
+    .filter(({ code }) => code !== "case_failed")
+    .map(({ message }) => html("li", {}, message));
+  fill(part("warnings"), html("h2", {}, "About this batch"), html("ul", {}, ...items)).hidden =
+    items.length === 0;
 }
 
 fill(part("facts"), `${cases.length} case${cases.length > 1 ? "s" : ""} · Ostium ${cohort.version}`);
@@ -170,5 +198,7 @@ showWarnings();
 showCards();
 showFilters();
 list();
-new IntersectionObserver(([end]) => end.isIntersecting && listMore(ROWS_AT_ONCE), { rootMargin: "1500px" }).observe(part("shown"));
+new IntersectionObserver(([end]) => end.isIntersecting && listMore(ROWS_AT_ONCE), {
+  rootMargin: "1500px",
+}).observe(part("shown"));
 addEventListener("beforeprint", () => listMore(Infinity));

@@ -37,5 +37,9 @@ export function verdictControls(act, canAccept = true) {
       act({ verdict, reason: text || undefined });
     }
   };
-  return [canAccept && button("Accept", () => give("accept")), button("Exclude", () => give("exclude")), reason];
+  return [
+    canAccept && button("Accept", () => give("accept")),
+    button("Exclude", () => give("exclude")),
+    reason,
+  ];
 }

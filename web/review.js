@@ -15,10 +15,24 @@ import { fixed } from "./values.js";
 /** @type {Tool[]} */
 const TOOLS = [
   { kind: "ostium", label: "Ostium", steps: ["Click where blood enters the artery."], takesWall: true },
-  { kind: "cut", label: "Cut", steps: ["Click a vessel to drop all past it, or a loose piece."], takesWall: true },
-  { kind: "bridge", label: "Bridge", steps: ["Click one side of the gap.", "Click the other side."], takesWall: true },
+  {
+    kind: "cut",
+    label: "Cut",
+    steps: ["Click a vessel to drop all past it, or a loose piece."],
+    takesWall: true,
+  },
+  {
+    kind: "bridge",
+    label: "Bridge",
+    steps: ["Click one side of the gap.", "Click the other side."],
+    takesWall: true,
+  },
   { kind: "rename", label: "Rename", steps: ["Type the name, then click the vessel near its far end."] },
-  { kind: "lesion", label: "Lesion limits", steps: ["Click where the lesion starts.", "Click where it ends."] },
+  {
+    kind: "lesion",
+    label: "Lesion limits",
+    steps: ["Click where the lesion starts.", "Click where it ends."],
+  },
   { kind: "no_lesion", label: "No lesion", steps: ["Click inside the lesion that is none."] },
   { kind: "wire", label: "Wire", steps: ["Click where the pressure sensor sat."] },
 ];
@@ -28,7 +42,11 @@ const SAME_OSTIUM_MM = 1;
 const folder = decodeURIComponent(/\/cases\/([^/]+)\/report\.html$/.exec(location.pathname)?.[1] ?? "");
 const applied = result.corrections?.edits ?? [];
 const draftKey = JSON.stringify([location.pathname, result.inputs[0].checksum, applied]);
-const name = html("input", { "aria-label": "New name", required: "", pattern: "[A-Za-z][A-Za-z0-9.\\-]{0,11}" });
+const name = html("input", {
+  "aria-label": "New name",
+  required: "",
+  pattern: "[A-Za-z][A-Za-z0-9.\\-]{0,11}",
+});
 
 /** @type {Edit[]} */
 let edits = applied;
@@ -37,7 +55,8 @@ let tool;
 /** @type {Position[]} */
 let clicks = [];
 
-const placesOf = (/** @type {Edit} */ edit) => [edit.at_mm, edit.from_mm, edit.to_mm].flatMap((p) => (p ? [p] : []));
+const placesOf = (/** @type {Edit} */ edit) =>
+  [edit.at_mm, edit.from_mm, edit.to_mm].flatMap((p) => (p ? [p] : []));
 const labelOf = (/** @type {Edit} */ edit) =>
   `${TOOLS.find(({ kind }) => kind === edit.kind)?.label}${edit.name ? ` to ${edit.name}` : ""}`;
 
@@ -74,7 +93,9 @@ function editItem(edit, index) {
 
 /** @param {string} [news] */
 function show(news) {
-  const idle = edits.length ? "Save when you are done." : "Choose a correction, then click the 3D view or a curve.";
+  const idle = edits.length
+    ? "Save when you are done."
+    : "Choose a correction, then click the 3D view or a curve.";
   press(part("tools"), tool?.label ?? "");
   fill(part("instruction"), news ?? tool?.steps[clicks.length] ?? idle, tool?.kind === "rename" && name);
   fill(part("edits"), ...edits.map(editItem));
@@ -88,10 +109,15 @@ function show(news) {
  */
 function withOstium(edit, point) {
   const own = result.trees.find((tree) => point !== undefined && tree.name === vesselAt(point).tree);
-  const gap = (/** @type {Position} */ a, /** @type {Position} */ b) => Math.hypot(...a.map((mm, i) => mm - b[i]));
+  const gap = (/** @type {Position} */ a, /** @type {Position} */ b) =>
+    Math.hypot(...a.map((mm, i) => mm - b[i]));
   const treeOf = (/** @type {Position} */ place) =>
-    result.trees.reduce((best, tree) => (gap(tree.ostium_mm, place) < gap(best.ostium_mm, place) ? tree : best));
-  const given = edits.some(({ kind }) => kind === "ostium") ? [] : /** @type {Position[]} */ (setting("ostium"));
+    result.trees.reduce((best, tree) =>
+      gap(tree.ostium_mm, place) < gap(best.ostium_mm, place) ? tree : best,
+    );
+  const given = edits.some(({ kind }) => kind === "ostium")
+    ? []
+    : /** @type {Position[]} */ (setting("ostium"));
   const isReplaced = (/** @type {Edit} */ { kind, at_mm: at }) =>
     kind === "ostium" && at && (treeOf(at) === own || gap(at, placesOf(edit)[0]) < SAME_OSTIUM_MM);
   const all = [...edits, ...given.map((at) => ({ kind: "ostium", at_mm: at }))];
@@ -104,7 +130,11 @@ function withOstium(edit, point) {
  * @param {number} [point] The centerline's point there; a loose piece has none.
  */
 export function mark(place, point) {
-  if (!tool || (point === undefined && !tool.takesWall) || (tool.kind === "rename" && !name.reportValidity())) {
+  if (
+    !tool ||
+    (point === undefined && !tool.takesWall) ||
+    (tool.kind === "rename" && !name.reportValidity())
+  ) {
     return;
   }
   const [x, y, z] = (point === undefined || tool.kind === "bridge" ? place : positionOf(point)).map((mm) =>
@@ -114,7 +144,8 @@ export function mark(place, point) {
   if (clicks.length === tool.steps.length) {
     const { kind } = tool;
     /** @type {Edit} */
-    const edit = clicks.length === 1 ? { kind, at_mm: clicks[0] } : { kind, from_mm: clicks[0], to_mm: clicks[1] };
+    const edit =
+      clicks.length === 1 ? { kind, at_mm: clicks[0] } : { kind, from_mm: clicks[0], to_mm: clicks[1] };
     const named = kind === "rename" ? { ...edit, name: name.value } : edit;
     syncDraft(kind === "ostium" ? withOstium(edit, point) : [...edits, named]);
     [tool, clicks] = [undefined, []];
@@ -130,7 +161,10 @@ export function editMarks(scene) {
   };
   const marks = edits.flatMap((edit, index) => {
     const [x, y] = scene.project(placesOf(edit)[0]);
-    return [...placesOf(edit).map(cross), svg("text", { class: "edit", x: x + 9, y: y - 7 }, `${index + 1} ${labelOf(edit)}`)];
+    return [
+      ...placesOf(edit).map(cross),
+      svg("text", { class: "edit", x: x + 9, y: y - 7 }, `${index + 1} ${labelOf(edit)}`),
+    ];
   });
   return [...marks, ...clicks.map(cross)];
 }
@@ -139,7 +173,9 @@ export function editMarks(scene) {
 function saveWith(verdict) {
   const file = save(folder, { input: result.inputs[0].checksum, ...verdict, edits });
   tool = undefined;
-  show(`Saved ${file}. Run the same command with --corrections and ${folder ? "the folder it is in" : "that file"}.`);
+  show(
+    `Saved ${file}. Run the same command with --corrections and ${folder ? "the folder it is in" : "that file"}.`,
+  );
 }
 
 export function showReview() {

@@ -2,6 +2,8 @@
 // as "NAME.corrections (1).json", so of several files the one that was saved last counts. A file from
 // the index has only a verdict, and leaves the edits as they are.
 #include "io/file.h"
+#include "io/format.h"
+#include "io/input.h"
 #include "io/text.h"
 #include "study/batch.h"
 #include "study/shared_folder.h"
@@ -19,6 +21,7 @@ typedef struct reader {
     const char **sources; // [cases.count]: the file that each review is from, or NULL
     const char **edited;  // likewise, when its edits were saved
     json_t *numbers;      // of the cases, by name
+    const char *cases;    // the folder of their results
 } reader;
 
 static bool are_same(const ost_corrections *a, const ost_corrections *b) {
@@ -65,6 +68,30 @@ static int plain_name_first(const struct dirent **a, const struct dirent **b) {
     return longer ? longer : strcmp((*a)->d_name, (*b)->d_name);
 }
 
+// A download folder may hold the files of another cohort with the same names. A file of this case was saved
+// from its last result, or is for its present input, or has been taken in before.
+static bool is_for_another(const reader *r, int c, const char *path) {
+    OST_SCRATCH(scratch);
+    const ost_case *one = &r->batch->cases.at[c];
+    const char *input = one->paths[OST_CASE_ANATOMY], *checksum = NULL,
+               *record_path = ost_arena_format(scratch, "%s/%s/case.json", r->cases, one->name);
+    ost_corrections found;
+    json_auto_t *record = NULL;
+    if (!input || !record_path || ost_corrections_read(scratch, path, &found, NULL) != OST_OK ||
+        !*found.input || (r->sources[c] && strcmp(found.input, r->batch->reviews[c].input) == 0)) {
+        return false;
+    }
+    ost_json_read(record_path, 1 << 24, &record, NULL);
+    const char *last = json_string_value(json_object_get(record, "input"));
+    if (last && strcmp(last, found.input) == 0) {
+        return false;
+    }
+    if (!ost_is_dicom_folder(input)) {
+        ost_input_checksum(scratch, input, &checksum, NULL);
+    }
+    return checksum ? strcmp(checksum, found.input) != 0 : last != NULL;
+}
+
 // Only the batch's own folder is expected to hold nothing else.
 static ost_status read_folder(const reader *r, const char *folder, bool is_own) {
     struct dirent **entries = NULL;
@@ -78,7 +105,7 @@ static ost_status read_folder(const reader *r, const char *folder, bool is_own) 
         const char *name = entries[e]->d_name, *mark = strstr(name, MARK);
         const json_t *number = json_object_getn(r->numbers, name, mark ? (size_t)(mark - name) : 0);
         const char *path = ost_arena_format(r->run->arena, "%s/%s", folder, name);
-        if (number && path) {
+        if (number && path && (is_own || !is_for_another(r, (int)json_integer_value(number), path))) {
             offer(r, (int)json_integer_value(number), path);
         } else if ((is_own || strstr(name, MARK + 1)) && strays++ == 0) {
             snprintf(example, sizeof example, "%s", name);
@@ -89,9 +116,11 @@ static ost_status read_folder(const reader *r, const char *folder, bool is_own) 
     if (strays) {
         ost_remark_add(
             r->run, OST_WARNING, "corrections_unused",
-            "Corrections files that belong to no case, and were not used: %d%s%s. Name each CASE" MARK
-            ".json.",
-            strays, is_own ? ", such as " : " in the folder given", is_own ? example : "");
+            is_own ? "Files in corrections/ that were not used: %d, such as %s. Name each CASE" MARK ".json."
+                   : "Corrections files in the folder given that were not used, being for no case or for "
+                     "another input: %d%.0s. "
+                     "To use one anyway, copy it to corrections/CASE" MARK ".json.",
+            strays, example);
     }
     return OST_OK;
 }
@@ -118,8 +147,12 @@ static ost_status adopt(const reader *r, int c, const char *folder) {
 ost_status ost_batch_read_reviews(ost_study *study, ost_batch *batch) {
     ost_run *run = &study->run;
     json_auto_t *numbers = json_object();
-    const reader r = {run, batch, OST_NEW(run->arena, const char *, batch->cases.count),
-                      OST_NEW(run->arena, const char *, batch->cases.count), numbers};
+    const reader r = {run,
+                      batch,
+                      OST_NEW(run->arena, const char *, batch->cases.count),
+                      OST_NEW(run->arena, const char *, batch->cases.count),
+                      numbers,
+                      study->shared_folder};
     const char *folder = ost_arena_format(run->arena, "%s/corrections", study->output);
     OST_CHECK_MEMORY(run->arena, run->error);
     for (int c = 0; c < batch->cases.count; c++) {

@@ -1,4 +1,5 @@
 // What a batch gathers from its cases' records. It depends on neither their order nor who made them.
+#include "io/format.h"
 #include "io/text.h"
 #include "report/cohort_page.h"
 #include "report/lesion_table.h"
@@ -9,9 +10,9 @@
 
 enum { MOST_FAILURES_SHOWN = 10 };
 
-typedef enum standing { FAILED, DOUBTFUL, CLEAR, ACCEPTED, EXCLUDED, STANDINGS } standing;
+typedef enum standing { FAILED, DOUBTFUL, UNFLAGGED, ACCEPTED, EXCLUDED, STANDINGS } standing;
 
-static const char *const standings[STANDINGS] = {"failed", "doubtful", "clear", "accepted", "excluded"};
+static const char *const standings[STANDINGS] = {"failed", "doubtful", "unflagged", "accepted", "excluded"};
 
 typedef struct gathering {
     ost_study *study;
@@ -44,7 +45,7 @@ static standing judge(const ost_case_state *state, const ost_corrections *review
                               json_pack("{ss ss}", "code", "corrections_outdated", "message",
                                         "Its input has changed since it was accepted. Review it again."));
     }
-    return json_array_size(warnings) ? DOUBTFUL : CLEAR;
+    return json_array_size(warnings) ? DOUBTFUL : UNFLAGGED;
 }
 
 static json_t *lowest_ffr(const json_t *lesions) {
@@ -109,13 +110,17 @@ static void gather_case(gathering *g, const ost_case *one, const ost_case_state 
     }
     json_array_extend(g->lesions, lesions);
     json_array_append(has_results ? NULL : g->exclusions, row);
+    const char *input = json_string_value(json_object_get(record, "input"));
+    if (!input && state->fingerprint &&
+        !ost_is_dicom_folder(one->paths[OST_CASE_ANATOMY])) { // as its result would say
+        input = state->checksums[OST_CASE_ANATOMY];
+    }
     const char *page = json_object_get(files, "report.html")  ? "report.html"
                        : json_object_get(files, "hints.html") ? "hints.html"
                                                               : NULL;
-    json_array_append_new(g->page,
-                          json_pack("{sO sO ss* sO* sO* si}", "row", row, "warnings", warnings, "page", page,
-                                    "sketch", json_object_get(record, "sketch"), "input",
-                                    json_object_get(record, "input"), "edits", review->count));
+    json_array_append_new(g->page, json_pack("{sO sO ss* sO* ss* si}", "row", row, "warnings", warnings,
+                                             "page", page, "sketch", json_object_get(record, "sketch"),
+                                             "input", input, "edits", review->count));
     json_array_append_new(g->cases, row);
     if (g->counts[status]++ < MOST_FAILURES_SHOWN && status == FAILED) {
         ost_remark_add(&g->study->run, OST_WARNING, "case_failed", "Case %s failed: %s", one->name,

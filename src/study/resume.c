@@ -30,6 +30,7 @@ typedef struct turn {
     const char *folder;
     double bytes, start_s;
     ost_worker worker;
+    json_t *record; // in the worker
 } turn;
 
 struct crew {
@@ -43,7 +44,7 @@ struct crew {
     int *queue, head, waiting; // a ring of [cases->count]
     bool *goes_alone;          // [cases->count]
     turn turns[MOST_WORKERS];
-    int busy;
+    int busy, working; // turns, and those of them that use a core
 };
 
 static void enqueue(crew *c, int index) {
@@ -72,14 +73,14 @@ static json_t *new_record(const turn *t) {
 }
 
 // In the worker, which may use its parent's memory as its own.
-static ost_status work_on(const void *context, ost_error *error) {
+static ost_status work_on(void *context, ost_error *error) {
     OST_SCRATCH(scratch);
-    const turn *t = context;
+    turn *t = context;
     const crew *c = t->crew;
     ost_run own = {.options = c->run->options, .arena = scratch, .error = error};
     own.options.progress = NULL;
     own.options.threads = 0; // its share, which then leaves no trace in the results
-    json_auto_t *record = new_record(t);
+    json_t *record = t->record = new_record(t);
     OST_TRY(record ? ost_case_options(&c->cases->at[t->index], &own.options, error)
                    : ost_out_of_memory(error));
     OST_TRY(ost_case_record_clear(t->folder, error));
@@ -87,7 +88,12 @@ static ost_status work_on(const void *context, ost_error *error) {
     json_auto_t *usual = json_pack("{so}", "settings", ost_options_json(&own.options, c->job->command));
     ost_remarks_json(&own, usual);
     json_object_update_missing(record, usual);
-    return ost_case_record_commit(t->folder, t->start_s, record, error);
+    return OST_OK;
+}
+
+static ost_status settle(void *context, ost_error *error) {
+    const turn *t = context;
+    return ost_case_record_commit(t->folder, t->start_s, t->record, error);
 }
 
 // Leaves the case done, failed, with a worker, or at the back of the queue if another process has it.
@@ -101,14 +107,15 @@ static ost_status offer(crew *c, int index, double bytes, ost_error *error) {
         c->states[index].was_kept = true;
     } else {
         // Cores that too few cases or too little memory would leave idle go to the cases' own threads.
-        const int share = (c->waiting + c->launch.size - 1) / c->launch.size + c->busy + 1;
+        const int share = (c->waiting + c->launch.size - 1) / c->launch.size + c->working + 1;
         const int abreast =
             (int)ost_clamp(c->launch.memory_bytes / bytes, 1, ost_min_int(share, c->launch.cores));
         t.start_s = ost_lock_time(t.lock);
-        status =
-            ost_worker_start(&(ost_task){work_on, &t, c->launch.cores / abreast, t.lock}, &t.worker, error);
+        status = ost_worker_start(&(ost_task){work_on, settle, &t, c->launch.cores / abreast, t.lock},
+                                  &t.worker, error);
         if (status == OST_OK) {
             c->turns[c->busy++] = t;
+            c->working++;
             c->used_bytes += bytes;
             return OST_OK;
         }
@@ -118,7 +125,8 @@ static ost_status offer(crew *c, int index, double bytes, ost_error *error) {
 }
 
 static void start_turns(crew *c) {
-    for (int offers = c->waiting; offers > 0 && c->busy < ost_min_int(c->launch.cores, MOST_WORKERS);
+    for (int offers = c->waiting; offers > 0 && c->working < c->launch.cores &&
+                                  c->busy < ost_min_int(2 * c->launch.cores, MOST_WORKERS);
          offers--) {
         const int index = c->queue[c->head];
         const double bytes = bytes_for(c, index);
@@ -135,7 +143,7 @@ static void start_turns(crew *c) {
 }
 
 static void end_turn(crew *c, int place) {
-    const turn t = c->turns[place];
+    turn t = c->turns[place];
     ost_case_state *state = &c->states[t.index];
     ost_error cause;
     const ost_status status = ost_worker_finish(&t.worker, &cause);
@@ -173,8 +181,11 @@ static ost_status work_through(crew *c) {
         }
         poll(pipes, (nfds_t)c->busy, c->waiting + c->busy > 0 ? PATIENCE_MS : 0);
         for (int t = c->busy - 1; t >= 0; t--) {
-            if (pipes[t].revents) {
+            if (pipes[t].revents && c->turns[t].worker.is_settling) {
                 end_turn(c, t);
+            } else if (pipes[t].revents) {
+                ost_worker_await(&c->turns[t].worker);
+                c->working--;
             }
         }
         OST_CHECK_MEMORY(c->run->arena, c->run->error);
@@ -222,7 +233,7 @@ ost_status ost_cases_run(ost_run *run, const ost_cases *cases, const ost_case_jo
         }
     }
     const ost_status status = work_through(&c);
-    for (const turn *t = c.turns; t < c.turns + c.busy; t++) {
+    for (turn *t = c.turns; t < c.turns + c.busy; t++) {
         ost_worker_kill(&t->worker);
         ost_drafts_remove(t->folder);
         close(t->lock);

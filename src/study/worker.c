@@ -23,6 +23,9 @@ static void *serve(void *given) {
     ost_enter_c_locale();
     omp_set_num_threads(task->threads);
     outcome.status = task->work(task->context, &outcome);
+    if (write(REPLY, "", 1) == 1 && outcome.status == OST_OK) {
+        outcome.status = task->settle(task->context, &outcome);
+    }
     _exit(write(REPLY, &outcome, sizeof outcome) != sizeof outcome);
 }
 
@@ -50,7 +53,7 @@ ost_status ost_worker_start(const ost_task *task, ost_worker *worker, ost_error 
         return ost_file_error(error, "open", "a pipe", errno);
     }
     const pid_t parent = getpid();
-    *worker = (ost_worker){fork(), ends[0]};
+    *worker = (ost_worker){fork(), ends[0], false};
     if (worker->pid == 0) {
         become_worker(*task, ends[1], parent);
     }
@@ -63,7 +66,16 @@ ost_status ost_worker_start(const ost_task *task, ost_worker *worker, ost_error 
     return OST_OK;
 }
 
-ost_status ost_worker_finish(const ost_worker *worker, ost_error *error) {
+void ost_worker_await(ost_worker *worker) {
+    char mark;
+    if (!worker->is_settling) {
+        TEMP_FAILURE_RETRY(read(worker->pipe, &mark, 1));
+    }
+    worker->is_settling = true;
+}
+
+ost_status ost_worker_finish(ost_worker *worker, ost_error *error) {
+    ost_worker_await(worker);
     ost_error outcome;
     int end = 0;
     const ssize_t size = TEMP_FAILURE_RETRY(read(worker->pipe, &outcome, sizeof outcome));
@@ -82,7 +94,7 @@ ost_status ost_worker_finish(const ost_worker *worker, ost_error *error) {
 
 // A host that reaps children itself may have freed the number of one that has ended, so that is not
 // signalled.
-void ost_worker_kill(const ost_worker *worker) {
+void ost_worker_kill(ost_worker *worker) {
     if (poll(&(struct pollfd){.fd = worker->pipe, .events = POLLIN}, 1, 0) <= 0) {
         kill(worker->pid, SIGKILL);
     }

@@ -129,7 +129,7 @@ def test_a_manifest_gives_values_and_its_table_is_evaluated_as_it_is(ostium, bas
     assert [found["'=2", name]["Age"] for name in ("LAD-1", "RCA-1")] == ["-3", "-3"]
     assert batch.status == {
         "'=2": "doubtful",
-        "P 1": "clear",
+        "P 1": "unflagged",
         "P3": "doubtful",
         "P4": "failed",
         "P5": "failed",
@@ -191,7 +191,8 @@ def test_corrections_are_taken_in_and_kept(ostium, tubes, alone, tmp_path):
     checksum = json.loads((out / "cases/t0/result.json").read_text())["inputs"][0]["checksum"]
     start, end = ({"kind": "ostium", "at_mm": [-24.7, 25.5, z]} for z in (102, 132))
     review(downloads / "t0.corrections.json", verdict="accept", input=checksum)
-    review(downloads / "t1.corrections.json", verdict="accept", input=checksum)
+    review(out / "corrections/t1.corrections.json", verdict="accept", input=checksum)
+    review(downloads / "t6.corrections.json", verdict="exclude", reason="in another cohort", input=checksum)
     review(downloads / "t2.corrections.json", verdict="exclude", reason="=cmd|motion")
     review(downloads / "bad.corrections.json", verdict="exclude", reason="lost")
     review(downloads / "t3.corrections.json", saved="2030-01-01", edits=[end])
@@ -290,6 +291,15 @@ def test_a_case_that_dies_leaves_the_rest(ostium, tubes, tmp_path, fault):
     assert process.returncode == 0
     assert [row["case"] for row in rows(tmp_path / "out/lesions.csv")] == ["b"]
     assert "its process" in rows(tmp_path / "out/exclusions.csv")[0]["reason"]
+
+
+def test_cases_run_abreast_only_while_the_memory_holds(ostium, tubes, tmp_path):
+    for megabytes, most in (250, 1), (450, 2):
+        command = [ostium.program, "batch", tubes, "--threads", "3", "-o", tmp_path / str(megabytes)]
+        counts = set()
+        with subprocess.Popen(command, env={**os.environ, "SLURM_MEM_PER_NODE": str(megabytes)}) as process:
+            wait_for(lambda: counts.add(len(children(process))) or process.poll() is not None)  # noqa: B023
+        assert process.returncode == 0 and max(counts) <= most
 
 
 @needs_mpi

@@ -193,7 +193,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(ostium, tmp_path, field):
     held = os.open(folder / "cases/c2/.ostium.lock", os.O_RDWR | os.O_CREAT)
     fcntl.lockf(held, fcntl.LOCK_EX)  # as another process would; the run does the rest, and then waits
     with subprocess.Popen([ostium.program, "dataset", listed, "--ostium", OSTIUM, "-o", folder]) as child:
-        while not (folder / "cases/c5/case.json").exists() and child.poll() is None:
+        while len(list(folder.glob("cases/*/case.json"))) < 5 and child.poll() is None:
             time.sleep(0.01)
         child.kill()
     os.close(held)

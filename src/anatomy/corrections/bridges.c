@@ -108,12 +108,7 @@ typedef struct painting {
 static void paint_voxel(void *context, int i, int row, ost_vec3 position) {
     (void)position;
     painting *paint = context;
-    ost_span *last = paint->count ? &paint->spans[paint->count - 1] : NULL;
-    if (last && last->row == row && last->end == i) {
-        last->end++;
-    } else {
-        OST_APPEND(paint->arena, paint->spans, paint->count, (ost_span){row, i, i + 1, 0});
-    }
+    OST_APPEND(paint->arena, paint->spans, paint->count, (ost_span){row, i, i + 1, 0});
 }
 
 static void lay_bridge(ost_run *run, const ost_edit *edit, pier a, pier b, ost_skeleton *skeleton,

@@ -48,9 +48,10 @@ json_t *ost_corrections_json(const ost_corrections *corrections);
 // The run's next edit of that kind after `edit`, which is NULL at first; or NULL.
 const ost_edit *ost_next_edit(const ost_run *run, ost_edit_kind kind, const ost_edit *edit);
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `edit` is a declarator
+// NOLINTBEGIN(bugprone-macro-parentheses): `edit` is a declarator
 #define OST_EACH_EDIT(run, kind, edit)                                                                       \
     for (const ost_edit *edit = 0; (edit = ost_next_edit(run, kind, edit));)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Fails with "correction 2 (cut at x, y, z mm) does not fit: <why>".
 #define ost_misfit(run, edit, ...) (ost_misfit_set(run, edit, __VA_ARGS__), OST_BAD_INPUT)
