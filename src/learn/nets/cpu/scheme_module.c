@@ -38,6 +38,23 @@ static void make_pair(cpu_scheme *scheme) {
                            .group = {0, 1, 2}};
 }
 
+// For a side of 7 and a stride of 2, in 8 products. The middle tap takes the even inputs. The others make the
+// coefficients of (w2 + w0 t)(x1 + x3 t + x5 t²), which follow from its values at 0, infinity, 1 and -1.
+static void make_strided(cpu_scheme *scheme) {
+    // clang-format off
+    *scheme = (cpu_scheme){
+        .input = {7, 8, {{1, {0}, {1}}, {1, {2}, {1}}, {1, {4}, {1}}, {1, {6}, {1}},
+                         {1, {1}, {1}}, {1, {5}, {1}},
+                         {3, {1, 3, 5}, {0.5F, 0.5F, 0.5F}}, {3, {1, 3, 5}, {0.5F, -0.5F, 0.5F}}}},
+        .filter = {3, 5, {{1, {1}, {1}}, {1, {2}, {1}}, {1, {0}, {1}},
+                          {2, {2, 0}, {1, 1}}, {2, {2, 0}, {1, -1}}}},
+        .output = {4, 8, {{1, {0}, {1}}, {1, {1}, {1}}, {1, {2}, {1}}, {1, {3}, {1}},
+                          {2, {0, 2}, {1, -1}}, {2, {3, 1}, {1, -1}},
+                          {2, {1, 2}, {1, 1}}, {2, {1, 2}, {-1, 1}}}},
+        .group = {0, 0, 0, 0, 1, 2, 3, 4}};
+    // clang-format on
+}
+
 // Where polynomials are evaluated, beside infinity. These round far better than 0, ±1 and ±2.
 static const double points[] = {0, 0.625, -0.625, 1.5, -1.5, 3};
 enum { TILE = 4 };
@@ -99,7 +116,9 @@ static cpu_mixing transposed(const cpu_mixing *mixing) {
 void cpu_scheme_make(int side, int taps, int stride, cpu_scheme *scheme) {
     *scheme = (cpu_scheme){
         .input.from_length = side, .filter.from_length = taps, .output.from_length = (side - 1) / stride + 1};
-    if (taps == 1 || stride != 1 || side == 1) {
+    if (taps == 3 && stride == 2 && side == 7) {
+        make_strided(scheme);
+    } else if (taps == 1 || stride != 1 || side == 1) {
         make_direct(side, taps, stride, scheme);
     } else if (side == 2) {
         make_pair(scheme);
