@@ -154,7 +154,9 @@ def main() -> None:
             folder = (given.keep or Path(temporary)) / str(seed)
             around = ["--around", masks[seed // 5 % len(masks)]] if masks and seed % 5 == 0 else []
             settings = ["--seed", seed, "--images", "ct", *around, *VOXELS[seed % 4 == 3]]
-            if not (folder / "truth.json").exists() and not run(given.ostium, "phantom", *settings, "-o", folder):
+            if not (folder / "truth.json").exists() and not run(
+                given.ostium, "phantom", *settings, "-o", folder
+            ):
                 raise SystemExit(f"phantom {seed} could not be made")
             score_scan(given.ostium, seed, folder, scores)
     report(scores)

@@ -70,12 +70,11 @@ def main() -> None:
             apart = np.linalg.norm(reference[:, None, :3] - found[None, :, :3], axis=2)
             is_found = apart.min(axis=1) < reference[:, 3] / 4
             error = (found[apart.argmin(axis=1), 3] - reference[:, 3])[is_found]
-            codes = [each["code"] for each in json.loads((folder / "result.json").read_text())["warnings"]]
-            print(
-                f"{name}, {label}: {is_found.mean():.0%} of a trunk {np.median(reference[:, 3]):.1f} mm wide;",
-                f"diameter {error.mean():+.2f} mm, RMS {np.sqrt(np.mean(error**2)):.2f};",
-                *codes,
-            )
+            print(f"{name}, {label}: {is_found.mean():.0%} of the trunk", end="")
+            if is_found.any():
+                print(f"; diameter {error.mean():+.2f} mm, RMS {np.sqrt(np.mean(error**2)):.2f}", end="")
+            warnings = json.loads((folder / "result.json").read_text())["warnings"]
+            print(";", *sorted({each["code"] for each in warnings}))
 
 
 if __name__ == "__main__":

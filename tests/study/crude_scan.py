@@ -1,4 +1,4 @@
-"""A CT that owes nothing to Ostium's phantoms: a cylinder, a ball and three tubes, with no walls and no lungs."""
+"""A CT that owes nothing to Ostium's phantoms: a cylinder, a ball and three tubes with no walls."""
 
 import nibabel
 import numpy as np
@@ -49,11 +49,15 @@ def shares(points, radii):
     box = np.indices([2 * reach + 1] * 3).reshape(3, -1).T - reach
     numbers = np.unique(np.ravel_multi_index((near[:, None] + box).reshape(-1, 3).T, SHAPE, mode="clip"))
     voxels = np.column_stack(np.unravel_index(numbers, SHAPE))
-    distance, nearest = KDTree(points).query(ORIGIN + voxels * SPACING, distance_upper_bound=radii.max() + 0.5)
+    distance, nearest = KDTree(points).query(
+        ORIGIN + voxels * SPACING, distance_upper_bound=radii.max() + 0.5
+    )
     voxels, nearest = voxels[np.isfinite(distance)], nearest[np.isfinite(distance)]
     axis = np.gradient(points, axis=0)[nearest]
     axis /= np.linalg.norm(axis, axis=1, keepdims=True)
-    offsets = (ORIGIN + voxels * SPACING - points[nearest])[:, None] + (np.indices([3] * 3).reshape(3, -1).T - 1) * SPACING / 3
+    offsets = (ORIGIN + voxels * SPACING - points[nearest])[:, None] + (
+        np.indices([3] * 3).reshape(3, -1).T - 1
+    ) * SPACING / 3
     along = np.einsum("vpa,va->vp", offsets, axis)
     across = np.sqrt(np.maximum(np.sum(offsets**2, axis=2) - along**2, 0))
     inside = np.clip(0.5 + (radii[nearest, None] - across) / 0.17, 0, 1) * (abs(along) < 0.6)
@@ -69,7 +73,10 @@ def lumen(tubes):
 
 
 def grid():
-    return [(ORIGIN[a] + SPACING[a] * axis).astype(np.float32) for a, axis in enumerate(np.indices(SHAPE, sparse=True))]
+    return [
+        (ORIGIN[a] + SPACING[a] * axis).astype(np.float32)
+        for a, axis in enumerate(np.indices(SHAPE, sparse=True))
+    ]
 
 
 def aorta():

@@ -21,7 +21,7 @@ def share():
 
 @pytest.fixture(scope="module")
 def scan(folder, share):
-    return crude.save(folder / "ct.nii", crude.scanned(crude.tissues(share)))
+    return crude.save(folder / "ct.nii", crude.scanned(crude.tissues(share, around=40)))
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +53,11 @@ def test_a_scan_gives_the_ostia_the_vessels_and_the_lesion(found, truth):
     assert found.json["scan"]["blood_hu"] == pytest.approx(400, abs=12)
     assert found.json["scan"]["noise_hu"] == pytest.approx(20, abs=3)
     assert found.warnings <= {"throat_unresolved"}
+
+
+def test_bare_lumen_in_fat_reads_thin_by_the_wall_that_is_assumed(ostium, folder, share):
+    result = ostium.ffr(crude.save(folder / "fat.nii", crude.scanned(crude.tissues(share))))
+    assert crude.MLD_MM - 0.15 < result.lesions["LAD-1"]["mld_mm"] < crude.MLD_MM
 
 
 def test_the_saved_mask_lies_on_the_scan_and_gives_the_same_ffr(ostium, folder, scan, true_mask, found):
@@ -106,6 +111,14 @@ def test_an_occluded_artery_has_no_ffr(ostium, folder, end_mm, warning):
     assert result.vessels["LAD"]["ffr"] is not None
 
 
+def test_an_occluded_ostium_never_reads_normal(ostium, folder):
+    tubes = crude.arteries()
+    _, along, radii = tubes["RCA"]
+    radii[along < 6.5] = 0
+    result = ostium.ffr(crude.save(folder / "flush.nii", crude.scanned(crude.tissues(crude.lumen(tubes)))))
+    assert "ostium_missing" in result.warnings or (result.vessels["RCA"]["ffr"] or 0) < 0.5
+
+
 def test_a_stent_and_a_step_are_flagged(ostium, folder, share):
     values = crude.tissues(share)
     points, along, radii = crude.arteries()["RCA"]
@@ -135,7 +148,9 @@ def test_scans_without_contrast_or_a_heart_are_refused(ostium, folder, share, tr
     assert "without contrast" in ostium.refusal("ffr", true_mask, "--ct", plain)
     belly = crude.tissues(0 * share)
     crude.paint(belly, np.linspace([-37, 0, 12], [48, 0, 8], 850), 2.4, 400)  # as the kidneys' arteries
-    assert "does not show a heart" in ostium.refusal("ffr", crude.save(folder / "belly.nii", crude.scanned(belly)))
+    assert "does not show a heart" in ostium.refusal(
+        "ffr", crude.save(folder / "belly.nii", crude.scanned(belly))
+    )
 
 
 def test_a_mask_never_replaces_its_scan(ostium, scan):
@@ -143,3 +158,17 @@ def test_a_mask_never_replaces_its_scan(ostium, scan):
     assert "would replace the input" in ostium.run("segment", scan, "-o", scan).stderr
     assert scan.stat().st_size == size
     assert ostium.run("segment", scan, "-o", scan.with_suffix(".nrrd")).returncode == 2
+
+
+def test_the_wall_of_a_real_aorta(ostium, reference):
+    """The surface that came with this MR angiogram is in RAS."""
+    data = reference / "formats" / "vmtk_aorta"
+    assert "not Hounsfield units" in ostium.refusal("segment", data / "aorta.mha")
+    surface = [data / "aorta-surface.vtp", "--frame", "ras"]
+    given, fitted = ostium.tree(*surface), ostium.tree(*surface, "--ct", data / "aorta.mha")
+    for distance_mm in (15, 25, 60, 70):
+        one, other = (
+            np.interp(distance_mm, each.column("distance_mm", "V1"), each.column("diameter_mm", "V1"))
+            for each in (given, fitted)
+        )
+        assert other == pytest.approx(one, abs=0.6)  # two thirds of a pixel

@@ -184,7 +184,8 @@ static ost_ct_reading report(ost_ct_problem *fit, const ost_ct_model *found, con
     ost_ct_model_errors(fit, found, &radius_error, &level_error);
     double worse = sqrt(ost_max(squares / weights / ost_square(fit->noise), 1));
     ost_ct_reading reading = {
-        .is_valid = weights > 0.3 * patch->count && hypot(p[X], p[Y]) < 0.7 * patch->radius,
+        .is_valid = isfinite(radius_error + level_error + found->cost) && weights > 0.3 * patch->count &&
+                    hypot(p[X], p[Y]) < 0.7 * patch->radius,
         .is_crowded = weights <= 0.3 * patch->count,
         .centre = v3_step(v3_step(station->centre, patch->u, p[X]), patch->v, p[Y]),
         .plaque_offset = v3_step(v3_scale(patch->u, p[PLAQUE_X]), patch->v, p[PLAQUE_Y]),

@@ -188,7 +188,7 @@ static void doubt_scan(ost_run *run, const ost_ct_scan *scan) {
 }
 
 ost_status ost_ct_lumen_anatomy(ost_run *run, const ost_ct_lumen *lumen, ost_anatomy *anatomy) {
-    ost_source source = {.kind = OST_SOURCE_MASK, .mask = lumen->mask};
+    ost_source source = {.kind = OST_SOURCE_MASK, .mask = lumen->mask, .lacks_aorta = true};
     OST_TRY(ost_anatomy_make(run, &source, &lumen->ostia, anatomy));
     ost_tree *tree = &anatomy->tree;
     bool has_lost = false;

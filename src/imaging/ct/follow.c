@@ -103,7 +103,7 @@ ost_status ost_ct_arteries_follow(const ost_ct_gauge *gauge, ost_arena *arena, o
     ost_error *error = gauge->run->error;
     ost_vec3 seeds[OST_MAX_OSTIA];
     for (int o = 0; o < ostia->count; o++) {
-        seeds[o] = v3(ostia->mm[o][0], ostia->mm[o][1], ostia->mm[o][2]);
+        seeds[o] = ost_ct_position(ostia, o);
     }
     bool has_news = true;
     for (int search = 0; search < MOST_SEARCHES && has_news; search++) {

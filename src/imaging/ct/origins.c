@@ -116,7 +116,7 @@ static bool is_artery(const root *tried, const ost_ct_origins *origins) {
     const ost_positions *ostia = &origins->ostia;
     bool fits = tried->merit > 0;
     for (int o = 0; o < ostia->count; o++) {
-        double apart = v3_distance(tried->ostium, v3(ostia->mm[o][0], ostia->mm[o][1], ostia->mm[o][2]));
+        double apart = v3_distance(tried->ostium, ost_ct_position(ostia, o));
         fits &= apart > (ostia->count < 2 ? NEAREST_MM : 0.4 * NEAREST_MM) && apart < FURTHEST_MM;
     }
     // A third is an LCx with an ostium of its own, and not a conus branch.

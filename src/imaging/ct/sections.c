@@ -46,7 +46,7 @@ static void anticipate(const ost_ct_scan *scan, ost_ct_branch *branch) {
             calcified += at[t].reading.dense_share > 0;
         }
         at[s].is_by_calcium = calcified > 0;
-        if (scan->is_hounsfield || at[s].level == 0) {
+        if (scan->is_hounsfield || at[s].level < 0.1 * scan->blood) {
             at[s].level = scan->blood * ost_max(1 - scan->fade * at[s].distance, 0.6);
         }
         // Downstream sets the calibre too, so that the fall at a branch is not taken for a lesion.
@@ -214,11 +214,13 @@ static void find_closed(ost_ct_branch *branch) {
         if (s - first >= LEAST && ost_ct_branch_calibre(branch, s, branch->count) < SIZEABLE_MM) {
             branch->is_broken = branch->count - first > 3 * LEAST &&
                                 ost_ct_branch_calibre(branch, first - JUDGED, first) > 1.4 * SIZEABLE_MM;
-            branch->count = first < 2 * LEAST && branch->parent >= 0 ? 0 : ost_max_int(first, 2);
+            branch->count = first < 2 * LEAST ? 0 : first;
             return;
         }
+        // A gap at an ostium would leave a whole artery that seems to start past it, so a thread is kept.
+        bool is_ostial = branch->parent < 0 && first < JUDGED / 2;
         for (int t = first; t < s; t++) {
-            at[t].is_closed = s - first >= LEAST;
+            at[t].is_closed = s - first >= LEAST && !is_ostial;
         }
         first = s + 1;
     }
@@ -234,5 +236,7 @@ ost_status ost_ct_sections_measure(const ost_ct_gauge *gauge, ost_ct_vessels *ve
         find_closed(branch);
     }
     ost_ct_vessels_sweep(vessels);
-    return OST_OK;
+    return vessels->count ? OST_OK
+                          : ost_fail(gauge->run->error, OST_BAD_INPUT,
+                                     "no lumen shows along the vessels; check that it has contrast in them");
 }

@@ -132,7 +132,7 @@ static ost_status accept_ostia(ost_ct_gauge *gauge, const ost_ct_pools *pools, c
     ost_vec3 centre = {0};
     scan->scale = INFINITY;
     for (int o = 0; o < ostia->count; o++) {
-        ost_vec3 ostium = v3(ostia->mm[o][0], ostia->mm[o][1], ostia->mm[o][2]);
+        ost_vec3 ostium = ost_ct_position(ostia, o);
         bool is_outside = ost_ct_scan_margin(scan, ostium) < 0;
         double own = is_outside ? 0 : level_near(scan, pools, ostium);
         if (own < (scan->is_hounsfield ? OST_CT_LEAST_BLOOD_HU : 1)) {
@@ -169,13 +169,24 @@ static ost_status trace(ost_ct_gauge *gauge, ost_arena *arena, const ost_positio
     return OST_OK;
 }
 
-static void doubt_search(ost_run *run, const ost_ct_lumen *lumen) {
-    if (lumen->ostia.count < 2) {
-        ost_remark_add(
-            run, OST_WARNING, "ostium_missing",
-            "Only one artery was found leaving the aorta. The other may be occluded at its origin, arise "
-            "elsewhere, or lie outside the scan. If it shows, give both with --ostium.");
+static ost_status check_given(const ost_run *run, const ost_ct_vessels *vessels, const ost_positions *ostia,
+                              double scale) {
+    for (int o = 0; o < ostia->count; o++) {
+        ost_vec3 given = ost_ct_position(ostia, o);
+        bool has_artery = false;
+        for (const ost_ct_branch *branch = vessels->branches; branch < vessels->branches + vessels->count;
+             branch++) {
+            has_artery |=
+                branch->parent < 0 && v3_distance(branch->stations->centre, given) < NEAR_POOL_MM * scale;
+        }
+        if (!has_artery) {
+            return ost_fail(run->error, OST_BAD_INPUT,
+                            "no artery leads on from the ostium given at (%g, %g, %g); place it in the "
+                            "lumen, in LPS millimetres",
+                            given.x, given.y, given.z);
+        }
     }
+    return OST_OK;
 }
 
 ost_status ost_ct_lumen_segment(ost_run *run, const ost_image *image, const ost_positions *ostia,
@@ -187,27 +198,15 @@ ost_status ost_ct_lumen_segment(ost_run *run, const ost_image *image, const ost_
     OST_CHECK_MEMORY(scratch, run->error);
     OST_TRY(ost_ct_scan_make(image, &lumen->scan, run->error));
     OST_TRY(trace(&gauge, scratch, ostia, &vessels));
-    ost_ct_vessels_list_ostia(&vessels, &lumen->ostia);
-    for (int o = 0; o < ostia->count; o++) {
-        const double *given = ostia->mm[o];
-        bool has_artery = false;
-        for (int f = 0; f < lumen->ostia.count; f++) {
-            const double *found = lumen->ostia.mm[f];
-            has_artery |= v3_length(v3(found[0] - given[0], found[1] - given[1], found[2] - given[2])) <
-                          NEAR_POOL_MM * lumen->scan.scale;
-        }
-        if (!has_artery) {
-            return ost_fail(run->error, OST_BAD_INPUT,
-                            "no artery leads on from the ostium given at (%g, %g, %g); place it in the "
-                            "lumen, in LPS millimetres",
-                            given[0], given[1], given[2]);
-        }
-    }
-    if (!ostia->count) {
-        doubt_search(run, lumen);
-    }
+    OST_TRY(check_given(run, &vessels, ostia, lumen->scan.scale));
     OST_TRY(ost_ct_sections_measure(&gauge, &vessels));
     ost_ct_vessels_list_ostia(&vessels, &lumen->ostia);
+    if (lumen->ostia.count < (ostia->count ? ostia->count : 2)) {
+        ost_remark_add(
+            run, OST_WARNING, "ostium_missing",
+            "An artery is missing: it may be occluded at its origin, arise elsewhere, or lie outside the "
+            "scan. If it shows, give every ostium with --ostium.");
+    }
     ost_ct_flaws_find(run->arena, &gauge, &vessels, true, lumen);
     return ost_ct_vessels_paint(run->arena, &lumen->scan, &vessels, NULL, 0, &lumen->mask, run->error);
 }

@@ -5,8 +5,9 @@
 #include "imaging/ct/paint.h"
 #include "imaging/ct/pools.h"
 
-#define LARGE_RADIUS_MM 2.5 // of a coronary artery
-#define LEAST_INSIDE 0.9    // of the tree that the image must cover
+#define LARGE_RADIUS_MM 2.5   // of a coronary artery
+#define LEAST_INSIDE 0.9      // of the tree that the image must cover
+enum { MOST_POINTS = 30000 }; // ten times a heart's
 
 static ost_ct_branch branch_of(ost_arena *arena, const ost_tree *tree, int first, int last, double spacing) {
     ost_vec3 *points = OST_NEW(arena, ost_vec3, last - first + 2);
@@ -59,6 +60,12 @@ static ost_status size_up(const ost_run *run, const ost_tree *tree, ost_ct_scan 
     double *values = OST_NEW(scratch, double, tree->point_count),
            *beside = OST_NEW(scratch, double, 4 * tree->point_count);
     OST_CHECK_MEMORY(scratch, run->error);
+    if (tree->point_count > MOST_POINTS) {
+        return ost_fail(
+            run->error, OST_BAD_INPUT,
+            "the vessels have %d points, and at most %d can be fitted to it; keep only the coronary arteries",
+            tree->point_count, MOST_POINTS);
+    }
     int inside = 0, count = 0;
     for (int p = 0; p < tree->point_count; p++) {
         values[p] = ost_point_diameter(&tree->points[p]) / 2;

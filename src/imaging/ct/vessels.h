@@ -90,6 +90,10 @@ static inline float ost_ct_scan_at(const ost_ct_scan *scan, ost_vec3 place) {
     return ost_image_at(scan->image, (float)index.x, (float)index.y, (float)index.z);
 }
 
+static inline ost_vec3 ost_ct_position(const ost_positions *positions, int index) {
+    return v3(positions->mm[index][0], positions->mm[index][1], positions->mm[index][2]);
+}
+
 // How far `place` lies inside the image; negative outside.
 double ost_ct_scan_margin(const ost_ct_scan *scan, ost_vec3 place);
 
