@@ -28,8 +28,8 @@ static double mesh_voxel(const ost_mesh *mesh) {
 }
 
 // The skeleton's arena owns the graph. Sheets are cut from the solid, which is then traced afresh.
-static ost_status find_skeleton(ost_run *run, ost_solid *solid, bool cuts_sheets, ost_voxel_graph *graph,
-                                ost_skeleton *skeleton) {
+static ost_status find_skeleton(ost_run *run, const ost_source *source, ost_solid *solid, bool cuts_sheets,
+                                ost_voxel_graph *graph, ost_skeleton *skeleton) {
     ost_arena *arena = skeleton->arena;
     for (;; cuts_sheets = false) {
         OST_TRY(ost_solid_repair(run, arena, solid));
@@ -37,7 +37,8 @@ static ost_status find_skeleton(ost_run *run, ost_solid *solid, bool cuts_sheets
         bool *is_aorta = OST_NEW(arena, bool, graph->count + 1),
              *in_sheet = OST_NEW(arena, bool, graph->count);
         OST_CHECK_MEMORY(arena, run->error);
-        if (!run->options.ends[0]) { // with prescribed flows, a wide vessel is a vessel like any other
+        // With prescribed flows, a wide vessel is a vessel like any other.
+        if (!run->options.ends[0] && !source->lacks_aorta) {
             OST_TRY(ost_aorta_find(run, graph, is_aorta, &skeleton->has_aorta));
         }
         int remarks_before = run->remark_count;
@@ -58,11 +59,11 @@ static ost_status find_skeleton(ost_run *run, ost_solid *solid, bool cuts_sheets
 }
 
 // A first tracing tells where the two sides of each gap are, and how they run.
-static ost_status bridge_solid(ost_run *run, ost_arena *arena, ost_solid *solid) {
+static ost_status bridge_solid(ost_run *run, const ost_source *source, ost_arena *arena, ost_solid *solid) {
     ost_run unheard = {.options = run->options, .arena = arena, .error = run->error};
     ost_voxel_graph graph;
     ost_skeleton skeleton = {.arena = arena};
-    OST_TRY(find_skeleton(&unheard, solid, false, &graph, &skeleton));
+    OST_TRY(find_skeleton(&unheard, source, solid, false, &graph, &skeleton));
     return ost_bridges_build(run, &skeleton, solid);
 }
 
@@ -73,8 +74,8 @@ static ost_status trace_solid(ost_run *run, const ost_source *source, const ost_
     ost_voxel_graph graph;
     ost_skeleton skeleton = {.arena = scratch};
     ost_plan plan;
-    OST_TRY(ost_next_edit(run, OST_EDIT_BRIDGE, NULL) ? bridge_solid(run, scratch, solid) : OST_OK);
-    OST_TRY(find_skeleton(run, solid, !run->options.ends[0], &graph, &skeleton));
+    OST_TRY(ost_next_edit(run, OST_EDIT_BRIDGE, NULL) ? bridge_solid(run, source, scratch, solid) : OST_OK);
+    OST_TRY(find_skeleton(run, source, solid, !run->options.ends[0], &graph, &skeleton));
     bool *is_seam = OST_NEW(scratch, bool, graph.count);
     OST_CHECK_MEMORY(scratch, run->error);
     OST_TRY(ost_plan_make(run, &skeleton, ostia, &plan));

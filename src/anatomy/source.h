@@ -17,6 +17,7 @@ typedef struct ost_source {
     ost_mask mask;
     ost_mesh surface; // closed and outward
     ost_lines lines;
+    bool lacks_aorta; // so however wide a part is, it is a vessel
 
 } ost_source;
 
