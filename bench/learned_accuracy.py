@@ -2,6 +2,7 @@
 
 Usage: learned_accuracy.py BUILD WORK phantoms FIRST_SEED COUNT
        learned_accuracy.py BUILD WORK real REFERENCE_DATA VARIANTS
+       learned_accuracy.py BUILD WORK tubes REFERENCE_DATA
 
 3D solves are kept in WORK, and are not redone.
 """
@@ -171,14 +172,35 @@ def compare(build: Path, sources: list[Path]) -> None:
     )
 
 
-def main(build: str, work: str, kind: str, first: str, count: str) -> None:
-    Path(work).mkdir(parents=True, exist_ok=True)
-    if kind == "real":
-        sources = real_cases(Path(build), Path(work), Path(first), int(count))
+def compare_tubes(build: Path, work: Path, data: Path) -> None:
+    """Against OpenFOAM's drops to 20 and 60 mm past the throat, as shares of them or of 5 mmHg."""
+    errors: dict[str, list[float]] = {"learned": [], "1D, rigid": []}
+    z, ends = np.arange(-15, 65.25, 0.5), work / "ends.csv"
+    for tube in np.genfromtxt(data / "stenosis/axisymmetric.csv", delimiter=",", names=True):
+        bump = (1 + np.cos(np.pi * np.clip(2 * z / tube["length_mm"], -1, 1))) / 2
+        widths = tube["diameter_mm"] * (1 - tube["stenosis_pct"] / 100 * bump)
+        rows = [f"{n},{n - 1},0,0,{z[n]},{width}" for n, width in enumerate(widths)]
+        (work / "tube.csv").write_text("\n".join(["point,parent,x_mm,y_mm,z_mm,diameter_mm", *rows]))
+        ends.write_text("x_mm,y_mm,z_mm,flow_ml_s\n0,0,-15,{0}\n0,0,65,{0}\n".format(tube["flow_ml_s"]))
+        for name, found in errors.items():
+            ffr(build, work / "tube.csv", work / "tube", "--ends", str(ends), "--viscosity", "4", *MODELS[name])
+            points = read_points(work / "tube")
+            drops = points["pressure_mmhg"][0] - np.interp([20, 60], points["z_mm"], points["pressure_mmhg"])
+            exact = np.array([tube["drop_at_20mm_mmhg"], tube["drop_at_60mm_mmhg"]])
+            found += list((drops - exact) / np.maximum(exact, 5))
+    for name, found in errors.items():
+        describe(name, np.array(found))
+
+
+def main(build: Path, work: Path, kind: str, *rest: str) -> None:
+    work.mkdir(parents=True, exist_ok=True)
+    if kind == "tubes":
+        compare_tubes(build, work, Path(rest[0]))
+    elif kind == "real":
+        compare(build, list(real_cases(build, work, Path(rest[0]), int(rest[1]))))
     else:
-        sources = phantom_cases(Path(build), Path(work), int(first), int(count))
-    compare(Path(build), list(sources))
+        compare(build, list(phantom_cases(build, work, int(rest[0]), int(rest[1]))))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(Path(sys.argv[1]), Path(sys.argv[2]), *sys.argv[3:])

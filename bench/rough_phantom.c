@@ -1,9 +1,12 @@
 // One made-up artery with what phantoms lack and real masks have: a wide, bumpy or oval lumen, a wavering
 // course, stents, and lesions of many shapes. The shipped model's recipe trains on these.
 //
-// Usage: bench_rough_phantom SEED MASK    It prints the side and the ostium, for --side and --ostium.
-// Every fourth seed is a single tube, straight or gently bent; the others are a phantom's left or right tree.
+// Usage: bench_rough_phantom SEED FILE    It prints the side and the ostium, for --side and --ostium.
+// In a mask, every fourth seed is a single tube, straight or gently bent, and the others are a phantom's left
+// or right tree. A .csv file gets a smooth tube's exact centerline, with concentric lesions for two seeds in
+// three.
 #include "anatomy/phantom/phantom.h"
+#include "io/file.h"
 #include "io/mask.h"
 
 #include <stdio.h>
@@ -132,13 +135,13 @@ static const section *pick_site(ost_random *random, const artery *shape) {
     return site;
 }
 
-static void add_lesion(ost_random *random, artery *shape) {
+static void add_lesion(ost_random *random, bool is_concentric, artery *shape) {
     const section site = *pick_site(random, shape);
     double throat = ost_clamp(site.radius * ost_random_uniform(random, 0.25, 0.6), 0.5, 1.2);
     double depth = 1 - throat / site.radius, plateau = sometimes(random, 0.6, 7);
     double before = ost_random_uniform(random, 2.5, 10),
            after = before * exp(ost_random_normal(random, 0, 0.3));
-    double aside = sometimes(random, 0.4, 0.95), slit = sometimes(random, 0.6, 0.35);
+    double aside = sometimes(random, 0.4, is_concentric ? 0 : 0.95), slit = sometimes(random, 0.6, 0.35);
     double angle = ost_random_uniform(random, 0, 2 * M_PI);
     for (section *s = shape->at; s < shape->at + shape->count; s++) {
         double past = s->distance - site.distance, out = (fabs(past) - plateau) / (past < 0 ? before : after);
@@ -230,9 +233,22 @@ static ost_status draw_mask(ost_run *run, ost_random *random, const artery *shap
     return ost_mask_write(&mask, path, run->error);
 }
 
+static ost_status write_table(const artery *shape, const char *path, ost_error *error) {
+    ost_output output;
+    OST_TRY(ost_output_open(&output, path, error));
+    ost_output_print(&output, "point,parent,x_mm,y_mm,z_mm,diameter_mm\n");
+    for (int i = 0; i < shape->count; i++) {
+        const section *s = &shape->at[i];
+        ost_output_print(&output, "%d,%d,%.4f,%.4f,%.4f,%.4f\n", i, s->parent, s->centre.x, s->centre.y,
+                         s->centre.z, 2 * s->radius);
+    }
+    return ost_output_close(&output, error);
+}
+
 static ost_status make(ost_run *run, const char *path) {
     const int seed = run->options.seed;
-    const bool is_tube = seed % 4 == 0, is_left = seed % 4 != 2;
+    const bool is_exact = ost_has_suffix(path, ".csv"), is_tube = is_exact || seed % 4 == 0,
+               is_left = seed % 4 != 2;
     ost_random random = {(uint64_t)seed << 20};
     ost_phantom phantom;
     OST_TRY(ost_phantom_make(run, &phantom));
@@ -243,14 +259,14 @@ static ost_status make(ost_run *run, const char *path) {
     } else {
         lay_tree(&random, &phantom.tree, &phantom.tree.arteries[!is_left], &shape);
     }
-    roughen(&random, is_tube ? sometimes(&random, 0.6, 1) : 1, &shape);
+    roughen(&random, is_exact ? 0 : is_tube ? sometimes(&random, 0.6, 1) : 1, &shape);
     if (seed % 5 == 0) {
         add_stent(&random, &shape);
     }
     for (int left = (int)ost_random_uniform(&random, 1, is_tube ? 2.4 : 4); left > 0; left--) {
-        add_lesion(&random, &shape);
+        add_lesion(&random, is_exact && seed % 3, &shape);
     }
-    OST_TRY(draw_mask(run, &random, &shape, path));
+    OST_TRY(is_exact ? write_table(&shape, path, run->error) : draw_mask(run, &random, &shape, path));
     ost_vec3 ostium = shape.at[0].centre;
     printf("%s %.1f,%.1f,%.1f\n",
            is_tube   ? "auto"
@@ -262,7 +278,7 @@ static ost_status make(ost_run *run, const char *path) {
 
 int main(int argc, char **argv) {
     if (argc != 3) {
-        fputs("Usage: bench_rough_phantom SEED MASK\n", stderr);
+        fputs("Usage: bench_rough_phantom SEED FILE\n", stderr);
         return 2;
     }
     OST_SCRATCH(arena);

@@ -2,8 +2,11 @@
 # Makes one simulated patient in WORK/SEED, and solves its 3D flow in WORK/SEED/3d. A finished one is kept.
 #
 # Usage: label.sh BUILD WORK SEED
-#   40001-40055  default phantoms                  45001-45999  rough single arteries
-#   40056-44999  other scanners, blood and inputs  50001-       default phantoms, only for testing
+#   40001-40055  default phantoms
+#   40056-44999  phantoms with other scanners, blood and inputs
+#   45001-45999  rough single arteries, as masks
+#   46000-46999  smooth tubes, as exact centerlines
+#   50001-       default phantoms, only for testing
 set -euo pipefail
 build=$1 seed=$3 folder=$2/$3
 [ -f "$folder/done" ] && exit
@@ -24,7 +27,11 @@ if ((seed > 40055 && seed < 50000)); then
     --slice "$(pick 7 0.4 0.5 0.5 0.625 0.5 0.75 0.5)" --wall-shift "$(pick 5 0 0.1 0 0.2 0)")
 fi
 mkdir -p "$folder"
-if ((seed > 45000 && seed < 46000)); then
+if ((seed > 45000 && seed < 47000)); then
+  if ((seed >= 46000)); then
+    input=tube.csv
+    patient+=(--inlet-profile "$(pick 2 plug parabolic)")
+  fi
   read -r side ostium < <("$build/bench/bench_rough_phantom" "$seed" "$folder/$input")
   patient+=(--side "$side" --ostium="$ostium")
 else
