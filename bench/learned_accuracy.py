@@ -30,13 +30,15 @@ REAL = (
     "narco119/narco119.stl",
 )
 MODELS = {"learned": ["--model", "learned"], "1D, rigid": ["--wall", "rigid"], "1D, default": []}
+MOST_CPU_SECONDS = 30  # an unsteady jet can keep the 3D model busy for many minutes
 TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
 def ffr(build: Path, source: Path, folder: Path | str, *options: str) -> Any:
     command = [build / "ostium", "ffr", source, "--json", "--threads", "1", "-o", folder, *options]
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    print(f"{source}: {done.stderr}" if done.returncode else "", end="")
+    limit = ["prlimit", f"--cpu={MOST_CPU_SECONDS}"]
+    done = subprocess.run(limit + list(map(str, command)), capture_output=True, text=True)
+    print(f"{source}: status {done.returncode}, {done.stderr[-200:]}\n" if done.returncode else "", end="")
     return None if done.returncode else json.loads(done.stdout)
 
 
@@ -47,16 +49,16 @@ def read_points(folder: Path) -> Array:
 class Lesion:
     """Squeezes a stretch of one vessel toward a line inside it, so that the wall keeps its own bumps."""
 
-    def __init__(self, points: Array, vessel: str, random: np.random.Generator) -> None:
+    def __init__(self, points: Array, vessel: str, is_mild: bool, random: np.random.Generator) -> None:
         own = points[points["vessel"] == vessel]
         forks = own["distance_mm"][
             np.bincount(points["parent"] + 1, minlength=len(points) + 1)[own["point"] + 1] > 1
         ]
         self.length = random.uniform(8, 18)
         clear = np.abs(own["distance_mm"][:, None] - [own["distance_mm"][0], *forks]).min(axis=1)
-        fits = (own["distance_mm"] < min(80, own["distance_mm"][-1] - 30)) & (clear > self.length / 2 + 2)
+        fits = (own["distance_mm"] < min(80 if is_mild else 55, own["distance_mm"][-1] - 30)) & (clear > self.length / 2 + 2)
         throat = random.choice(own[fits]) if fits.any() else own[np.argmax(clear[: len(own) // 2])]
-        self.depth = 1 - random.uniform(1.1, 2.0) / throat["diameter_mm"]
+        self.depth = 1 - random.uniform(1.1, 2.0) * (1 if is_mild else 0.8) / throat["diameter_mm"]
         self.aside = random.normal(size=3)
         self.aside *= random.choice([0, 0.3]) * throat["diameter_mm"] / np.linalg.norm(self.aside)
         self.along = np.arange(-self.length / 2 - 1, self.length / 2 + 1, 0.05)
@@ -106,18 +108,18 @@ def narrow_surface(source: Path, lesions: list[Lesion], path: Path) -> None:
 
 
 def real_cases(build: Path, work: Path, data: Path, variants: int) -> Iterator[Path]:
-    """Each variant has a lesion in the LAD, the LCx and the RCA."""
+    """Each variant has a lesion in the LAD, the LCx and the RCA. After the first, they are tighter and the 3D grid is coarser."""
     for number in range(variants * len(REAL)):
         source, healthy = data / REAL[number % len(REAL)], work / f"healthy{number % len(REAL)}"
         path = work / f"real{number}" / ("wall.vtp" if source.suffix == ".stl" else "mask.nii.gz")
         if not (healthy / "points.csv").exists():
             ffr(build, source, healthy)
-        if not (path.parent / "3d/result.json").exists():
+        if not path.exists():
             random = np.random.default_rng(number)
-            lesions = [Lesion(read_points(healthy), vessel, random) for vessel in ("LAD", "LCx", "RCA")]
+            lesions = [Lesion(read_points(healthy), vessel, number < len(REAL), random) for vessel in ("LAD", "LCx", "RCA")]
             path.parent.mkdir(exist_ok=True)
             (narrow_surface if source.suffix == ".stl" else narrow_mask)(source, lesions, path)
-            ffr(build, path, path.parent / "3d", "--model", "3d", "--samples", "0")
+            ffr(build, path, path.parent / "3d", "--model", "3d", "--samples", "0", "--accuracy", "standard" if number < len(REAL) else "quick")
         yield path
 
 
@@ -136,7 +138,7 @@ def compare(build: Path, sources: list[Path]) -> None:
     rows, margins, squares, failures, novel = [], [], [], 0, 0
     for source in sources:
         if not (source.parent / "3d/result.json").exists():
-            print(f"{source}: the 3D model failed")
+            print(f"{source}: the 3D model failed or ran out of time")
             continue
         truth, pressures = (
             json.loads((source.parent / "3d/result.json").read_text()),

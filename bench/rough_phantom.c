@@ -4,7 +4,7 @@
 // Usage: bench_rough_phantom SEED FILE    It prints the side and the ostium, for --side and --ostium.
 // In a mask, every fourth seed is a single tube, straight or gently bent, and the others are a phantom's left
 // or right tree. A .csv file gets a smooth tube's exact centerline, with concentric lesions for two seeds in
-// three.
+// three, and tighter ones in every second hundred.
 #include "anatomy/phantom/phantom.h"
 #include "io/file.h"
 #include "io/mask.h"
@@ -233,6 +233,14 @@ static ost_status draw_mask(ost_run *run, ost_random *random, const artery *shap
     return ost_mask_write(&mask, path, run->error);
 }
 
+// Takes up to 35% more off the throats, to widths that no mask can show.
+static void tighten(artery *shape) {
+    const double widest = shape->at[TUBE_POINTS - 1].radius;
+    for (section *s = shape->at; s < shape->at + shape->count; s++) {
+        s->radius *= 1 - 0.35 * ost_clamp((widest - s->radius) / (widest - 0.5), 0, 1);
+    }
+}
+
 static ost_status write_table(const artery *shape, const char *path, ost_error *error) {
     ost_output output;
     OST_TRY(ost_output_open(&output, path, error));
@@ -265,6 +273,9 @@ static ost_status make(ost_run *run, const char *path) {
     }
     for (int left = (int)ost_random_uniform(&random, 1, is_tube ? 2.4 : 4); left > 0; left--) {
         add_lesion(&random, is_exact && seed % 3, &shape);
+    }
+    if (is_exact && seed / 100 % 2) {
+        tighten(&shape);
     }
     OST_TRY(is_exact ? write_table(&shape, path, run->error) : draw_mask(run, &random, &shape, path));
     ost_vec3 ostium = shape.at[0].centre;

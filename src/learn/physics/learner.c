@@ -286,9 +286,9 @@ static ost_status open_school(ost_run *run, const ost_dataset *dataset, ost_lear
     return OST_OK;
 }
 
-const ost_network_kind ost_physics_network = {{.batch = 4,
-                                               .epochs = 60,
-                                               .learning_rate = 3e-3,
+const ost_network_kind ost_physics_network = {{.batch = 3,
+                                               .epochs = 50,
+                                               .learning_rate = 5e-3,
                                                .weight_decay = 0.1,
                                                .huber_delta = 0.5,
                                                .rate_schedule = OST_RATE_COSINE},
