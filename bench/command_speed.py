@@ -35,6 +35,7 @@ def main(ostium: str, data: Path, peer: list[str], work: Path) -> None:
     for mask in sorted((data / "masks").glob("*.nii.gz")):
         ours = measure(f"ffr {mask.name}", [*ffr, mask])
         measure("  on one thread", [*ffr, mask, "--threads", 1])
+        measure("  and with the learned model", [*ffr, mask, "--threads", 1, "--model", "learned"])
         if peer:
             print(f"  the peer takes {measure('  peer', [*peer, mask], 1) / ours:.0f} times the CPU time")
     measure(f"tree {mask.name}", [ostium, "tree", "-o", work / "out", mask])
@@ -49,6 +50,7 @@ def main(ostium: str, data: Path, peer: list[str], work: Path) -> None:
     for name, options in phantoms.items():
         measure(f"phantom: {name}", [ostium, "phantom", "--seed", 9000, "-o", work, *options], 3)
         measure(f"ffr {name}", [*ffr, work / "mask.nii.gz"], 7)
+        measure("  with the learned model", [*ffr, work / "mask.nii.gz", "--model", "learned"], 7)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,9 @@ class Lesion:
         ]
         self.length = random.uniform(8, 18)
         clear = np.abs(own["distance_mm"][:, None] - [own["distance_mm"][0], *forks]).min(axis=1)
-        fits = (own["distance_mm"] < min(80 if is_mild else 55, own["distance_mm"][-1] - 30)) & (clear > self.length / 2 + 2)
+        fits = (own["distance_mm"] < min(80 if is_mild else 55, own["distance_mm"][-1] - 30)) & (
+            clear > self.length / 2 + 2
+        )
         throat = random.choice(own[fits]) if fits.any() else own[np.argmax(clear[: len(own) // 2])]
         self.depth = 1 - random.uniform(1.1, 2.0) * (1 if is_mild else 0.8) / throat["diameter_mm"]
         self.aside = random.normal(size=3)
@@ -116,10 +118,23 @@ def real_cases(build: Path, work: Path, data: Path, variants: int) -> Iterator[P
             ffr(build, source, healthy)
         if not path.exists():
             random = np.random.default_rng(number)
-            lesions = [Lesion(read_points(healthy), vessel, number < len(REAL), random) for vessel in ("LAD", "LCx", "RCA")]
+            lesions = [
+                Lesion(read_points(healthy), vessel, number < len(REAL), random)
+                for vessel in ("LAD", "LCx", "RCA")
+            ]
             path.parent.mkdir(exist_ok=True)
             (narrow_surface if source.suffix == ".stl" else narrow_mask)(source, lesions, path)
-            ffr(build, path, path.parent / "3d", "--model", "3d", "--samples", "0", "--accuracy", "standard" if number < len(REAL) else "quick")
+            ffr(
+                build,
+                path,
+                path.parent / "3d",
+                "--model",
+                "3d",
+                "--samples",
+                "0",
+                "--accuracy",
+                "standard" if number < len(REAL) else "quick",
+            )
         yield path
 
 
@@ -185,7 +200,16 @@ def compare_tubes(build: Path, work: Path, data: Path) -> None:
         (work / "tube.csv").write_text("\n".join(["point,parent,x_mm,y_mm,z_mm,diameter_mm", *rows]))
         ends.write_text("x_mm,y_mm,z_mm,flow_ml_s\n0,0,-15,{0}\n0,0,65,{0}\n".format(tube["flow_ml_s"]))
         for name, found in errors.items():
-            ffr(build, work / "tube.csv", work / "tube", "--ends", str(ends), "--viscosity", "4", *MODELS[name])
+            ffr(
+                build,
+                work / "tube.csv",
+                work / "tube",
+                "--ends",
+                str(ends),
+                "--viscosity",
+                "4",
+                *MODELS[name],
+            )
             points = read_points(work / "tube")
             drops = points["pressure_mmhg"][0] - np.interp([20, 60], points["z_mm"], points["pressure_mmhg"])
             exact = np.array([tube["drop_at_20mm_mmhg"], tube["drop_at_60mm_mmhg"]])

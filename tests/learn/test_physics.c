@@ -13,8 +13,8 @@ typedef struct subject {
 
 static subject fork_with(ost_run *run, sketch_narrowing narrowing, double curvature, double spacing_mm) {
     const sketch_vessel vessels[] = {
-        {"a", OST_TERRITORY_LAD, .length_mm = 70, .diameter_mm = 3.5, .tip_diameter_mm = 2.6, .curvature = curvature,
-         .spacing_mm = spacing_mm, .narrowings = {narrowing}},
+        {"a", OST_TERRITORY_LAD, .length_mm = 70, .diameter_mm = 3.5, .tip_diameter_mm = 2.6,
+         .curvature = curvature, .spacing_mm = spacing_mm, .narrowings = {narrowing}},
         {"b", OST_TERRITORY_LAD, "a", 40, 25, 2, .turn = 0.9},
     };
     subject made = {.tree = sketch_tree(run->arena, vessels, OST_COUNT_OF(vessels))};
@@ -29,7 +29,9 @@ static ost_solution predict(ost_run *run, const subject *s, ost_novelty *novelty
     ost_solution solution;
     assert_ok(ost_physics_shipped(run->arena, &model, run->error), run->error);
     assert_ok(ost_physics_net_load(run->arena, &model, &net, run->error), run->error);
-    assert_ok(ost_physics_solve(run->arena, &net, &s->tree, &s->throats, &s->physiology, OST_WALL_RIGID, &solution, novelty, run->error), run->error);
+    assert_ok(ost_physics_solve(run->arena, &net, &s->tree, &s->throats, &s->physiology, OST_WALL_RIGID,
+                                &solution, novelty, run->error),
+              run->error);
     return solution;
 }
 
@@ -48,8 +50,14 @@ TEST(the_gradient_is_that_of_the_loss) {
     subject s = fork_with(&run, (sketch_narrowing){20, 10, 0.4}, 0.02, 0);
     ost_novelty novelty;
     ost_solution labels = predict(&run, &s, &novelty);
-    ost_dataset_case data = {"a", OST_SPLIT_TRAIN, s.tree, s.throats, s.physiology, .pressure_mmhg = labels.pressure_mmhg,
-                             .flow_ml_s = labels.flow_ml_s, .labelled = OST_NEW(arena, int, s.tree.point_count)};
+    ost_dataset_case data = {"a",
+                             OST_SPLIT_TRAIN,
+                             s.tree,
+                             s.throats,
+                             s.physiology,
+                             .pressure_mmhg = labels.pressure_mmhg,
+                             .flow_ml_s = labels.flow_ml_s,
+                             .labelled = OST_NEW(arena, int, s.tree.point_count)};
     for (; data.labelled_count < s.tree.point_count; data.labelled_count++) {
         data.labelled[data.labelled_count] = data.labelled_count;
     }
@@ -62,7 +70,8 @@ TEST(the_gradient_is_that_of_the_loss) {
     }
     double losses[2];
     assert_ok(learner.find_gradient(learner.self, (int[]){0}, 1, &random, losses), &error);
-    const float *gradients = ost_arena_copy(arena, weights->gradients, weights->trained_count * sizeof(float));
+    const float *gradients =
+        ost_arena_copy(arena, weights->gradients, weights->trained_count * sizeof(float));
     for (const ost_weight *weight = weights->tensors; weight->is_trained; weight++) {
         // The steepest of three drawn at random, so that rounding does not swamp the difference.
         size_t at = weight->offset;
@@ -88,14 +97,16 @@ TEST(pressure_stays_below_the_aortas_and_drives_the_outlets) {
         ost_error error;
         ost_run run = default_run(arena, &error);
         run.options.cardiac_output_l_min = ost_random_uniform(&random, 1, 15);
-        sketch_narrowing narrowing = {ost_random_uniform(&random, 0, 60), ost_random_uniform(&random, 2, 20), ost_random_uniform(&random, 0.2, 0.97)};
+        sketch_narrowing narrowing = {ost_random_uniform(&random, 0, 60), ost_random_uniform(&random, 2, 20),
+                                      ost_random_uniform(&random, 0.2, 0.97)};
         subject s = fork_with(&run, narrowing, ost_random_uniform(&random, 0, 0.08), 0);
         ost_novelty novelty;
         ost_solution solution = predict(&run, &s, &novelty);
         double outflow = 0;
         for (int p = 0; p < s.tree.point_count; p++) {
             assert_true(solution.pressure_mmhg[p] < s.physiology.aortic_pressure_mmhg);
-            outflow += s.physiology.conductance_ml_s_mmhg[p] * (solution.pressure_mmhg[p] - s.physiology.venous_pressure_mmhg);
+            outflow += s.physiology.conductance_ml_s_mmhg[p] *
+                       (solution.pressure_mmhg[p] - s.physiology.venous_pressure_mmhg);
         }
         assert_near(outflow / solution.flow_ml_s[0], 1, 1e-3);
     }
@@ -110,7 +121,9 @@ TEST(ffr_falls_as_a_lesion_tightens_and_as_flow_or_viscosity_rise) {
         busy.options.cardiac_output_l_min = 6;
         thick.options.haematocrit = 0.55;
         const sketch_narrowing narrowing = {20, 12, percent / 100.0};
-        const subject usual = fork_with(&run, narrowing, 0.02, 0), others[] = {fork_with(&busy, narrowing, 0.02, 0), fork_with(&thick, narrowing, 0.02, 0)};
+        const subject usual = fork_with(&run, narrowing, 0.02, 0),
+                      others[] = {fork_with(&busy, narrowing, 0.02, 0),
+                                  fork_with(&thick, narrowing, 0.02, 0)};
         const double ffr = tip_ffr(&run, &usual);
         assert_true(ffr < before && tip_ffr(&busy, &others[0]) < ffr && tip_ffr(&thick, &others[1]) < ffr);
         before = ffr;

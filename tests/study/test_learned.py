@@ -26,7 +26,10 @@ def learned(ostium, patient):
 def test_the_shipped_model_is_nearer_to_3d_flow_than_the_1d_law(learned, baseline):
     """At the vessels' ends, against `ostium ffr --model 3d` on this phantom, which was not trained on."""
     exact = dict(LAD=0.8102, LCx=0.942, OM1=0.9396, D1=0.7951, D2=0.804, RCA=0.8184, RV2=0.9368, PDA=0.8049)
-    errors = [np.sqrt(np.mean([(result.vessels[name]["ffr"] - ffr) ** 2 for name, ffr in exact.items()])) for result in (learned, baseline)]
+    errors = [
+        np.sqrt(np.mean([(result.vessels[name]["ffr"] - ffr) ** 2 for name, ffr in exact.items()]))
+        for result in (learned, baseline)
+    ]
     assert errors[0] < min(errors[1], 0.01)
     assert (learned.json["network"], learned.warnings) == ("physics", baseline.warnings)
     for lesion in learned.lesions.values():
@@ -58,9 +61,13 @@ def test_a_stored_model_gives_what_it_gave(ostium, tmp_path):
     result = ostium.ffr(tube, "--model", "learned", "--weights", STORED / "model.safetensors")
     assert result.lesions["V1-1"]["ffr"] == pytest.approx(0.8616, abs=3e-4)
     assert result.json["inputs"][-1]["kind"] == "weights"
-    assert "--model learned" in ostium.refusal("ffr", tube, "--weights", STORED / "model.safetensors", status=2)
+    assert "--model learned" in ostium.refusal(
+        "ffr", tube, "--weights", STORED / "model.safetensors", status=2
+    )
     (tmp_path / "cut.safetensors").write_bytes((STORED / "model.safetensors").read_bytes()[:9000])
-    assert "cut.safetensors" in ostium.refusal("ffr", tube, "--model", "learned", "--weights", tmp_path / "cut.safetensors")
+    assert "cut.safetensors" in ostium.refusal(
+        "ffr", tube, "--model", "learned", "--weights", tmp_path / "cut.safetensors"
+    )
 
 
 def test_training_learns_a_law_that_the_1d_model_lacks(ostium, tmp_path):
@@ -74,11 +81,16 @@ def test_training_learns_a_law_that_the_1d_model_lacks(ostium, tmp_path):
         rows.append(f"{tube},{truth.folder},{split}")
     (tmp_path / "cases.csv").write_text("\n".join(rows))
     dataset = ostium.make("dataset", tmp_path / "cases.csv")
-    runs = [ostium.make("train", dataset, "--steps", 80, "--batch", 2, "--threads", threads) for threads in (1, 2)]
+    runs = [
+        ostium.make("train", dataset, "--steps", 80, "--batch", 2, "--threads", threads) for threads in (1, 2)
+    ]
     assert (runs[0] / "model.safetensors").read_bytes() == (runs[1] / "model.safetensors").read_bytes()
     assert "not_calibrated" in str(json.loads((runs[0] / "training.json").read_text())["warnings"])
     options = ("--ends", ends, "--viscosity", 3.5, "--samples", 0)
     trained = ostium.ffr(tube, "--model", "learned", "--weights", runs[0] / "model.safetensors", *options)
-    misses = [abs(result.column("ffr")[-1] - truth.column("ffr")[-1]) for result in (trained, ostium.ffr(tube, *options))]
+    misses = [
+        abs(result.column("ffr")[-1] - truth.column("ffr")[-1])
+        for result in (trained, ostium.ffr(tube, *options))
+    ]
     assert misses[0] < misses[1] / 5
     assert trained.lesions["V1-1"]["ffr_3d_interval"] is None
