@@ -29,7 +29,11 @@ REAL = (
     "masks/imagecas_10018985.label.nii.gz",
     "narco119/narco119.stl",
 )
-MODELS = {"learned": ["--model", "learned"], "1D, rigid": ["--wall", "rigid"], "1D, default": []}
+MODELS: dict[str, list[str]] = {
+    "learned": ["--model", "learned"],
+    "1D, rigid": ["--wall", "rigid"],
+    "1D, default": [],
+}
 MOST_CPU_SECONDS = 30  # an unsteady jet can keep the 3D model busy for many minutes
 TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
@@ -43,7 +47,9 @@ def ffr(build: Path, source: Path, folder: Path | str, *options: str) -> Any:
 
 
 def read_points(folder: Path) -> Array:
-    return np.genfromtxt(folder / "points.csv", delimiter=",", names=True, dtype=None, encoding=None)
+    return np.array(
+        np.genfromtxt(folder / "points.csv", delimiter=",", names=True, dtype=None, encoding="utf-8")
+    )
 
 
 class Lesion:
@@ -110,7 +116,7 @@ def narrow_surface(source: Path, lesions: list[Lesion], path: Path) -> None:
 
 
 def real_cases(build: Path, work: Path, data: Path, variants: int) -> Iterator[Path]:
-    """Each variant has a lesion in the LAD, the LCx and the RCA. After the first, they are tighter and the 3D grid is coarser."""
+    """Each variant has a lesion in the LAD, LCx and RCA. Later ones are tighter, on a coarser grid."""
     for number in range(variants * len(REAL)):
         source, healthy = data / REAL[number % len(REAL)], work / f"healthy{number % len(REAL)}"
         path = work / f"real{number}" / ("wall.vtp" if source.suffix == ".stl" else "mask.nii.gz")
@@ -184,9 +190,7 @@ def compare(build: Path, sources: list[Path]) -> None:
             describe(name, (table[:, column] - exact)[chosen])
     print("Mean R2 of a case's pressures:", dict(zip(MODELS, np.mean(squares, axis=0).round(4), strict=True)))
     held = ((low <= exact) & (exact <= high))[has_interval]
-    print(
-        f"The 90% intervals held {held.sum()} of {len(held)}; their mean half width is {np.nanmean(high - low) / 2:.4f}"
-    )
+    print(f"90% intervals held {held.sum()} of {len(held)}; mean half width {np.nanmean(high - low) / 2:.4f}")
 
 
 def compare_tubes(build: Path, work: Path, data: Path) -> None:

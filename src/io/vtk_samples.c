@@ -33,13 +33,15 @@ static ost_status find_middles(const ost_vtk_document *d, ost_arena *arena, cons
     double count = ost_max(piece->grid_cells, piece->counts[OST_POLYGONS]);
     OST_TRY(ost_geometry_check_count(d->reader, count, OST_MAX_POINTS, "cells"));
     ost_cells cells = {.count = (int)count};
-    if (cells.count > 0) {
-        OST_TRY(ost_vtk_named_read(d, arena, piece, section, "offsets", (size_t)count, &cells.ends));
-        OST_TRY(ost_geometry_check_count(d->reader, cells.ends[cells.count - 1], MOST_CORNERS, "corners"));
-        cells.corner_count = (int)cells.ends[cells.count - 1];
-        OST_TRY(ost_vtk_named_read(d, arena, piece, section, "connectivity", (size_t)cells.corner_count,
-                                   &cells.corners));
+    if (cells.count <= 0) {
+        found->point_count = 0;
+        return OST_OK;
     }
+    OST_TRY(ost_vtk_named_read(d, arena, piece, section, "offsets", (size_t)count, &cells.ends));
+    OST_TRY(ost_geometry_check_count(d->reader, cells.ends[cells.count - 1], MOST_CORNERS, "corners"));
+    cells.corner_count = (int)cells.ends[cells.count - 1];
+    OST_TRY(ost_vtk_named_read(d, arena, piece, section, "connectivity", (size_t)cells.corner_count,
+                               &cells.corners));
     OST_TRY(ost_cells_check(d->reader, &cells, found->point_count));
     double *middles = OST_NEW(arena, double, 3 * (size_t)cells.count);
     OST_CHECK_MEMORY(arena, d->reader->run->error);
@@ -66,6 +68,9 @@ static ost_status add_piece(const ost_vtk_document *d, const ost_vtk_outline *pi
     OST_TRY(ost_vtk_named_read(d, scratch, piece, OST_VTK_POINTS, NULL, 3 * (size_t)found.point_count,
                                &found.coordinates));
     OST_TRY(array->section == OST_VTK_CELL_DATA ? find_middles(d, scratch, piece, &found) : OST_OK);
+    if (found.point_count == 0) {
+        return OST_OK;
+    }
     double *values;
     OST_TRY(ost_vtk_named_read(d, scratch, piece, array->section, array->array.name,
                                (size_t)found.point_count, &values));

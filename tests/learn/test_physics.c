@@ -19,7 +19,9 @@ static subject fork_with(ost_run *run, sketch_narrowing narrowing, double curvat
     };
     subject made = {.tree = sketch_tree(run->arena, vessels, OST_COUNT_OF(vessels))};
     made.throats.passages = OST_NEW(run->arena, ost_passage, made.tree.point_count);
-    assert_ok(ost_physiology_make(run, &made.tree, OST_HYPERAEMIA, &made.physiology), run->error);
+    ost_physiology physiology;
+    assert_ok(ost_physiology_make(run, &made.tree, OST_HYPERAEMIA, &physiology), run->error);
+    made.physiology = physiology;
     return made;
 }
 

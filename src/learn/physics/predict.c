@@ -28,7 +28,6 @@ ost_status ost_physics_net_load(ost_arena *arena, const ost_tensor_file *model, 
     return ost_weights_load(&net->weights, model, error);
 }
 
-// Slow flow is no novelty: a closed branch has it, and loses nothing.
 static double distance_outside(const ost_physics_net *net, const float *features, int *which) {
     const float *low = ost_feature_statistic(net, OST_FEATURE_LOWEST),
                 *high = ost_feature_statistic(net, OST_FEATURE_HIGHEST);
@@ -52,7 +51,7 @@ static ost_novelty distrust_novelty(const ost_physics_net *net, const ost_tree_v
         ost_edge_correction *by = &corrections[p];
         *by = (ost_edge_correction){1 + trust * (by->loss - 1), trust * by->mixing,
                                     1 + trust * (by->dynamic - 1)};
-        if (trust == 1 || view->features[p][OST_FEATURE_REYNOLDS] == 0) {
+        if (trust == 1 || view->features[p][OST_FEATURE_REYNOLDS] == 0) { // a closed branch loses nothing
             continue;
         }
         const ost_edge_sample *law = &view->laws[p];
@@ -64,9 +63,9 @@ static ost_novelty distrust_novelty(const ost_physics_net *net, const ost_tree_v
             novelty = (ost_novelty){false,
                                     p,
                                     f,
-                                    exp(view->features[p][f]),
-                                    exp(ost_feature_statistic(net, OST_FEATURE_LOWEST)[f]),
-                                    exp(ost_feature_statistic(net, OST_FEATURE_HIGHEST)[f])};
+                                    expf(view->features[p][f]),
+                                    expf(ost_feature_statistic(net, OST_FEATURE_LOWEST)[f]),
+                                    expf(ost_feature_statistic(net, OST_FEATURE_HIGHEST)[f])};
         }
     }
     novelty.matters =
