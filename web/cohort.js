@@ -106,6 +106,9 @@ function caseRow(item) {
 const rows = new Map();
 let shown = cases;
 let listed = 0;
+const nearEnd = new IntersectionObserver(([end]) => end.isIntersecting && listMore(ROWS_AT_ONCE), {
+  rootMargin: "1500px",
+});
 
 /** @param {number} count */
 function listMore(count) {
@@ -115,6 +118,10 @@ function listMore(count) {
     listed++;
   }
   fill(part("shown"), `${shown.length} of ${cases.length} cases.`);
+  nearEnd.disconnect(); // It reports only changes, and the end may still be near.
+  if (listed < shown.length) {
+    nearEnd.observe(part("shown"));
+  }
 }
 
 function list() {
@@ -198,7 +205,4 @@ showWarnings();
 showCards();
 showFilters();
 list();
-new IntersectionObserver(([end]) => end.isIntersecting && listMore(ROWS_AT_ONCE), {
-  rootMargin: "1500px",
-}).observe(part("shown"));
 addEventListener("beforeprint", () => listMore(Infinity));

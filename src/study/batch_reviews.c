@@ -107,7 +107,7 @@ static ost_status read_folder(const reader *r, const char *folder, bool is_own) 
         const char *path = ost_arena_format(r->run->arena, "%s/%s", folder, name);
         if (number && path && (is_own || !is_for_another(r, (int)json_integer_value(number), path))) {
             offer(r, (int)json_integer_value(number), path);
-        } else if ((is_own || strstr(name, MARK + 1)) && strays++ == 0) {
+        } else if ((is_own || strstr(name, "corrections")) && strays++ == 0) {
             snprintf(example, sizeof example, "%s", name);
         }
         free(entries[e]);

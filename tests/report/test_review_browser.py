@@ -76,3 +76,14 @@ def test_the_index_ranks_and_the_report_corrects(ostium, patient, baseline, read
     assert abs(float(mended["LAD-1"]["wire_distance_mm"]) - wire_mm) < 0.1
     reader.open(out / "cases/gap")
     assert reader.text("#edits").count("in this result") == 2
+
+
+def test_a_long_index_lists_more_as_it_is_scrolled(ostium, baseline, reader, tmp_path):  # noqa: F811
+    missing = (f"m{number},none.nii" for number in range(499))
+    listed = write(tmp_path / "list.csv", "case,mask", f"a,{baseline.folder}/points.csv", *missing)
+    reader.browser.get((Batch(ostium, tmp_path / "out", listed).folder / "index.html").as_uri())
+    assert len(reader.find("tbody")) < 100
+    scroll = "scrollTo(0, 1e9); return document.querySelectorAll('tbody').length"
+    wait_for(lambda: reader.browser.execute_script(scroll) == 500)
+    reader.find("#search")[0].send_keys("m498")
+    assert reader.texts("tbody th") == ["m498"]
