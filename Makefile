@@ -1,6 +1,7 @@
 # A front door to CMake. Each target first installs the Debian or Ubuntu packages that it lacks.
 BUILD ?= build
 CMAKE_FLAGS ?=
+FUZZ_LEVEL ?= $(if $(FUZZ_FLAGS),-O1,-O0)
 JOBS ?= $(shell nproc)
 
 .PHONY: all demo deb test fuzz lint clean
@@ -28,7 +29,7 @@ test:
 fuzz:
 	@scripts/install-packages build test fuzz
 	cmake -S . -B $(BUILD)-fuzz -G Ninja -DCMAKE_C_COMPILER=clang -DOSTIUM_SANITIZE=ON \
-	    -DCMAKE_C_FLAGS_RELEASE="-O1 -fsanitize=fuzzer-no-link"
+	    -DCMAKE_C_FLAGS_RELEASE="$(FUZZ_LEVEL) -fsanitize=fuzzer-no-link -Wno-pass-failed"
 	cmake --build $(BUILD)-fuzz --target fuzz_parsers
 	/usr/bin/python3 -B tests/fuzz/fuzz.py $(BUILD)-fuzz/tests/fuzz_parsers $(FUZZ_FLAGS)
 

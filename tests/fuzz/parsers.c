@@ -1,5 +1,6 @@
 // libFuzzer's way into each parser. OSTIUM_PARSER names one, and OSTIUM_FILE where each input is put.
 #include "anatomy/centerline/lines.h"
+#include "anatomy/corrections/corrections.h"
 #include "flow/ends.h"
 #include "flow/pulsatile/heartbeat.h"
 #include "flow/pulsatile/network.h"
@@ -64,7 +65,7 @@ static void read_table(ost_run *run, const char *path) {
     accepted(run, ost_lines_read_table(run->arena, path, &lines, run->error));
     accepted(run, ost_ends_read(run->arena, path, &ends, run->error));
     accepted(run, ost_cohort_read(run, &path, 1, &cohort, unmatched));
-    accepted(run, ost_cases_in_manifest(run, path, OST_COMMAND_DATASET, &cases));
+    accepted(run, ost_cases_in_manifest(run, path, OST_COMMAND_BATCH, &cases));
     ost_options_set(&run->options, "waveform", path, NULL);
     accepted(run, ost_heartbeat_make(run, OST_DOMINANCE_RIGHT, &beat));
 }
@@ -73,10 +74,12 @@ static void read_table(ost_run *run, const char *path) {
 static void read_document(ost_run *run, const char *path) {
     ost_network network;
     ost_hints hints;
+    ost_corrections corrections;
     ost_refiner refiner = {0};
     accepted(run, ost_markups_read(path, &run->options.ostia, run->error));
     accepted(run, ost_options_read(&run->options, path, run->error));
     accepted(run, ost_network_read(run->arena, path, &network, run->error));
+    accepted(run, ost_corrections_read(run->arena, path, &corrections, run->error));
     accepted(run, ost_hints_read(path, 2, &hints, run->error));
     accepted(run, ost_refiner_read(run->arena, path, &refiner, run->error));
     json_decref(refiner.file);
