@@ -1,6 +1,6 @@
 """Outputs, gradients, ten steps of AdamW and predictions of all six networks, against PyTorch.
 
-OSTIUM_DEVICE=cuda tests the GPU's back end. OSTIUM_PARITY_BATCH=20 uses the networks' full widths and that
+OSTIUM_DEVICE=cuda tests the GPU's back end. OSTIUM_PARITY_BATCH=10 uses the networks' full widths and that
 many patches, in place of the narrow networks and few patches that keep this quick.
 """
 
@@ -137,6 +137,8 @@ def compare(name, **misfits):
 # gradients. PyTorch parts as far from itself when its input is disturbed by 1e-5.
 LIMITS = {"outputs": 1e-4, "gradients": 5e-2, "losses": 1e-3, "changes": 5e-2, "statistics": 1e-3}
 LIMITS |= {"predictions": 1e-3}
+if FULL_BATCH:  # three times what PyTorch's own two memory layouts differ by, for ResNet50 and 10 patches
+    LIMITS |= {"losses": 2e-3, "changes": 0.15, "statistics": 1.1e-2, "predictions": 7e-3}
 
 
 @pytest.mark.parametrize("name", NAMES)
