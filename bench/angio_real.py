@@ -20,7 +20,8 @@ from scipy import ndimage, optimize
 
 RUNS = ["IM1", "IM5", "IM6", "IM7"]
 PIXEL_MM = 200 / 512  # IM1 states none, and has the others' field of view
-GEOMETRY = """file,primary_angle_deg,secondary_angle_deg,source_to_detector_mm,source_to_patient_mm,pixel_spacing_mm
+GEOMETRY = """\
+file,primary_angle_deg,secondary_angle_deg,source_to_detector_mm,source_to_patient_mm,pixel_spacing_mm
 IM0_22.jpg,-27.7,-18.1,1009,720,0.308
 IM1_22.jpg,41.5,-41.6,1175,728,0.308
 """
@@ -125,7 +126,8 @@ def main(ostium: str, data: Path, folder: Path) -> None:
         print(f"{a} against {b}:", *(f"{difference:+.1%}" for difference in differences))
     size = np.abs(everything)
     print(
-        f"Branch lengths: median {np.median(size):.1%}, RMS {np.sqrt(np.mean(size**2)):.1%}, worst {size.max():.1%}; {np.sum(size <= 0.05)} of {len(size)} within 5%"
+        f"Branch lengths: median {np.median(size):.1%}, RMS {np.sqrt(np.mean(size**2)):.1%},"
+        f" worst {size.max():.1%}; {np.sum(size <= 0.05)} of {len(size)} within 5%"
     )
 
     (folder / "geometry.csv").write_text(GEOMETRY)
@@ -141,10 +143,7 @@ def main(ostium: str, data: Path, folder: Path) -> None:
             print(f"{name}:", *(f"{x['name']} {x['length_mm']:.0f} mm," for x in result["vessels"]))
             print(
                 "  lesions:",
-                *(
-                    f"{x['id']} {x['diameter_stenosis_pct']:.0f}% FFR {x['ffr']:.2f},"
-                    for x in result["lesions"]
-                ),
+                *(f"{x['id']} {x['diameter_stenosis_pct']:.0f}% FFR {x['ffr']:.2f}," for x in result["lesions"]),
             )
             print("  warnings:", *(x["code"] for x in result["warnings"]))
 

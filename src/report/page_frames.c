@@ -4,7 +4,7 @@
 #include "report/page_assets.h"
 #include "report/page_picture.h"
 
-enum { LONGEST_SIDE = 512, MOST_SHOWN = 4, MOST_THUMBNAILS = 40, POINT_STRIDE = 2 };
+enum { LONGEST_SIDE = 512, MOST_SHOWN = 4, MOST_THUMBNAILS = 40, POINT_STRIDE = 2, STROKE = 3 };
 
 // One above the other, in the grey scale of the first.
 static json_t *picture_json(const ost_plane *scale, const ost_plane *planes, int count, int stride) {
@@ -19,6 +19,20 @@ static json_t *picture_json(const ost_plane *scale, const ost_plane *planes, int
                                          0, 1));
     }
     return grey ? ost_picture_json(grey, planes->width, planes->height * count) : NULL;
+}
+
+// Viewers burn the patient's name into frames in white. Nothing in the body is that thin and bright.
+static void erase_lettering(ost_arena *scratch, const ost_plane *frame) {
+    ost_plane under = ost_plane_open(scratch, frame, STROKE),
+              excess = ost_plane_new(scratch, frame->width, frame->height);
+    for (int i = 0; i < ost_plane_size(frame) && !scratch->failed; i++) {
+        excess.values[i] = frame->values[i] - under.values[i];
+    }
+    ost_plane near = ost_plane_dilate(scratch, &excess, STROKE);
+    double limit = scratch->failed ? 0 : 3 * ost_plane_quantile(&near, 0.5);
+    for (int i = 0; i < ost_plane_size(frame) && !scratch->failed; i++) {
+        frame->values[i] = near.values[i] > limit ? under.values[i] : frame->values[i];
+    }
 }
 
 static json_t *vessel_json(const ost_angio *angio, const ost_view *view, const ost_tree *tree,
@@ -52,6 +66,7 @@ static json_t *view_json(const ost_angio *angio, int index, const ost_tree *tree
     const ost_view *view = &angio->views.at[index];
     double shrink = ost_max(ost_max(view->xa.width, view->xa.height) / (double)LONGEST_SIDE, 1);
     ost_plane small = ost_plane_shrink(scratch, &view->grey, shrink, shrink);
+    erase_lettering(scratch, &small);
     json_t *vessels = json_array(), *left_out = json_array(), *made = ost_angio_view_json(angio, index);
     for (int v = 0; tree && v < tree->vessel_count; v++) {
         json_array_append_new(vessels, vessel_json(angio, view, tree, &tree->vessels[v]));

@@ -8,6 +8,7 @@
 #define MATCH_WEIGHT 2.0 // per mm squared along a ridge, which holds the depth where nothing else does
 #define DAMPING 0.3
 #define DENSITY_REACH_MM 9.0
+#define OWN_SHARE 0.45 // of a vessel's deepest attenuation, that its mean ray has already met
 #define SLIP_REACH_MM 1.5
 enum { COLUMNS = 1 + OST_POSE_COUNT }; // right-hand sides: the measurements, then each unknown of the pose
 
@@ -188,6 +189,10 @@ static void fit_radii(ost_arena *scratch, const ost_model_tree *model, const ost
     }
 }
 
+static double faded_by(const ost_fitted_view *fitted, const ost_sight *sight) {
+    return fitted->fading * (sight->behind + OWN_SHARE * sight->depth);
+}
+
 static void even_out(ost_arena *scratch, const ost_fitted_view *fitted, const ost_limb *limb, int view) {
     ost_vec3 *slips = OST_NEW(scratch, ost_vec3, limb->count);
     for (int k = 0; slips && k < limb->count; k++) {
@@ -207,25 +212,31 @@ static void even_out(ost_arena *scratch, const ost_fitted_view *fitted, const os
             weight *= ost_square(1 - ost_square(mm / (2 * DENSITY_REACH_MM))) /
                       (1 + ost_square((near->log_density - old) / 0.4));
             density_weight += weight;
-            sum += weight * near->log_density;
+            sum += weight * (near->log_density + faded_by(fitted, near));
             weight = near->centre_weight * ost_square(ost_max(1 - ost_square(mm / (2 * SLIP_REACH_MM)), 0));
             slip_weight += weight;
             sight->slip = v3_step(sight->slip, slips[n], weight);
         }
-        sight->density = exp(sum / density_weight);
+        sight->density = exp(sum / density_weight - faded_by(fitted, sight));
         sight->slip = v3_scale(sight->slip, 1 / slip_weight);
     }
 }
 
+// The fading is read from the background alone, since a vessel's own depth goes with its filling.
 static void find_usual_density(ost_model_tree *model, int view) {
-    double total = 1, sum = log(model->views[view].density);
+    ost_fitted_view *fitted = &model->views[view];
+    double n = 1, x = 0, y = log(fitted->density), xx = 0, xy = 0, depth = 0;
     for (const ost_limb *limb = model->limbs; limb < model->limbs + model->limb_count; limb++) {
         for (const ost_knot *knot = limb->at; knot < limb->at + limb->count; knot++) {
-            total += knot->is_catheter ? 0 : knot->in[view].density_weight;
-            sum += knot->is_catheter ? 0 : knot->in[view].density_weight * knot->in[view].log_density;
+            const ost_sight *sight = &knot->in[view];
+            double weight = knot->is_catheter ? 0 : sight->density_weight;
+            n += weight, x += weight * sight->behind, y += weight * sight->log_density;
+            xx += weight * sight->behind * sight->behind, xy += weight * sight->behind * sight->log_density;
+            depth += weight * sight->depth;
         }
     }
-    model->views[view].density = exp(sum / total);
+    fitted->fading = ost_clamp((x * y / n - xy) / (xx - x * x / n + n * ost_square(0.02)), 0, 1.2);
+    fitted->density = exp((y + fitted->fading * (x + OWN_SHARE * depth)) / n);
 }
 
 ost_status ost_model_fit(ost_run *run, ost_model_tree *model, int rounds) {

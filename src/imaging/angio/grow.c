@@ -11,13 +11,13 @@
 #define LEAST_LEFT 0.15  // of a point; less is an error of measurement
 #define SHARED_COST 0.12 // for a point that another branch has
 #define TURN_COST 4.0    // for a right angle
-#define STALL_COST 0.4
+#define STALL_COST 0.3
 #define JUMP_COST 0.7 // for leaving a chain
-#define WIDENING 1.15 // of a vessel downstream, beyond which it costs
+#define WIDENING 1.25 // of a vessel downstream, beyond which it costs
 #define WIDEST_RADIUS_MM 2.6F
 #define MOST_UNSEEN 3.0
 #define BRANCH_COST 5.0
-#define CAUTION 1.3           // a stretch must gain this many times its cost
+#define CAUTION 1.2           // a stretch must gain this many times its cost
 #define TIP_GAIN 5.0          // where the vessel ends in both views
 #define PATIENCE 18.0         // how far a path may fall below its best
 #define ONE_SIDED 4.0         // a branch gains at most so many times what it does in its poorer view
@@ -160,7 +160,9 @@ static void relax(grower *work, int pair, const move *a, const move *b, double l
                       .balance = (float)balance,
                       .gain = {at->gain[0] + (float)(a->is_new * made.share[0] * first->worth),
                                at->gain[1] + (float)(b->is_new * made.share[1] * second->worth)},
-                      .calibre = (float)ost_clamp(radius, 0.982 * at->calibre, 1.003 * at->calibre),
+                      .calibre = first->worth * second->worth < 0.5
+                                     ? at->calibre
+                                     : (float)ost_clamp(radius, 0.985 * at->calibre, 1.005 * at->calibre),
                       .unseen = made.share[0] > 0.6 && made.share[1] > 0.6 ? 0 : at->unseen + 1};
         to->peak = (float)ost_max(at->peak, gain_of(to) - cost);
         push(work, to->cost, next);

@@ -69,7 +69,8 @@ static double median_radius(const ost_descent *down, const int *path, int count)
 
 // A catheter is evenly wide up to the artery, and has no branches. One that no frame shows as such must end
 // in a clear step, and not at a junction, as a side branch would. Returns where it ends, or -1.
-static int catheter_end(const ost_matching *matching, const ost_descent *down, const int *degree) {
+static int catheter_end(const ost_matching *matching, const ost_descent *down, const int *degree,
+                        double widest) {
     int path[LONGEST_CATHETER], length = 0, marked = 0;
     for (int m = down->order[0]; m >= 0 && length < LONGEST_CATHETER; m = down->heir[m]) {
         path[length++] = m;
@@ -90,8 +91,8 @@ static int catheter_end(const ost_matching *matching, const ost_descent *down, c
             even += k < i && fabs(down->radius_mm[path[k]] / radius - 1) < 0.17;
             forks += degree[path[k]] > 2;
         }
-        bool is_likely =
-            is_marked || (!has_marks && forks == 0 && down->distance_mm[path[i]] > 20 && even > 0.7 * i);
+        bool is_likely = is_marked || (!has_marks && forks == 0 && step * radius > 0.65 * widest &&
+                                       down->distance_mm[path[i]] > 20 && even > 0.7 * i);
         return is_likely && radius > 0.5 && radius < 1.5 ? path[i] : -1;
     }
     return -1;
@@ -116,17 +117,16 @@ static double thinning(ost_arena *scratch, const ost_matching *matching, const o
            (1 - down->volume[ostium] / down->volume[down->order[0]]) / 4;
 }
 
-static int widest_match(const ost_descent *down, int count) {
+static int widest_match(const ost_descent *down, int count, double *most) {
     int widest = 0;
-    double most = 0;
     for (int m = 0; m < count; m++) {
         int path[WINDOW], length = 0;
         for (int on = m; on >= 0 && length < WINDOW; on = down->heir[on]) {
             path[length++] = on;
         }
         double radius = length == WINDOW ? median_radius(down, path, WINDOW) : 0;
-        widest = radius > most ? path[WINDOW / 2] : widest;
-        most = ost_max(most, radius);
+        widest = radius > *most ? path[WINDOW / 2] : widest;
+        *most = ost_max(*most, radius);
     }
     return widest;
 }
@@ -139,14 +139,14 @@ ost_inflow ost_inflow_find(ost_arena *scratch, const ost_matching *matching, int
         degree[m]++;
         degree[matching->matches.at[m].parent]++;
     }
-    double most = -INFINITY;
-    for (int m = 0, widest = scratch->failed ? 0 : widest_match(&first, count); m < count && !scratch->failed;
-         m++) {
+    double most = -INFINITY, radius = 0;
+    for (int m = 0, widest = scratch->failed ? 0 : widest_match(&first, count, &radius);
+         m < count && !scratch->failed; m++) {
         if (degree[m] != 1 && m != widest) {
             continue;
         }
         ost_descent down = ost_descent_from(scratch, matching, m);
-        int end = scratch->failed || degree[m] != 1 ? -1 : catheter_end(matching, &down, degree);
+        int end = scratch->failed || degree[m] != 1 ? -1 : catheter_end(matching, &down, degree, radius);
         if (scratch->failed || (ostium >= 0 && (end < 0 || first.distance_mm[end] > NEAR_OSTIUM_MM))) {
             continue;
         }

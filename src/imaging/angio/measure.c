@@ -10,7 +10,8 @@
 #define SAMPLING_BLUR 0.41 // pixels, of bilinear interpolation
 #define LEAST_SINE 0.3     // of the angle to the rays; a vessel nearer to end-on is a blob
 #define DENSITY_LEEWAY 0.06
-#define MARGIN_MM 1.5 // of background on each side
+#define MARGIN_MM 1.5        // of background on each side
+#define FAINT_RADIUS_MM 0.45 // the centre of anything thinner may be noise
 #define BLUR_STEP 1.25
 
 typedef struct frame {
@@ -70,6 +71,12 @@ static void measure_knot(frame *work, const ost_limb *limb, int k) {
            sine = v3_length(v3_cross(tangent, ost_ray(&view->camera, projected)));
     *sight = (ost_sight){sight->slip, sight->density, sight->matched, v3_add(projected, sight->slip),
                          .across = ost_across(along)};
+    for (int side = -1; side <= 1; side++) {
+        sight->behind += ost_plane_at(&work->rest, v3_step(sight->centre, sight->across,
+                                                           side * 0.7 * knot->radius * scale)) /
+                         3;
+    }
+    sight->depth = ost_plane_at(&work->shadow, sight->centre);
     if (sine < LEAST_SINE || knot->is_inside || !ost_plane_holds(&view->attenuation, sight->centre) ||
         ost_plane_at(&view->ridges.hidden, sight->centre) > 0) {
         return;
@@ -86,7 +93,9 @@ static void measure_knot(frame *work, const ost_limb *limb, int k) {
     double doubt = (0.012 + 0.25 * overlap * knot->radius) / (sine * sine),
            from_end = OST_KNOT_STEP_MM * ost_min(limb->parent < 0 ? k : INFINITY, limb->count - 1 - k);
     sight->centre = v3_step(sight->centre, sight->across, fit.bar.offset / (1 + overlap));
-    sight->centre_weight = 1 / (fit.variance.offset / (scale * scale) + ost_square(0.04 + doubt));
+    sight->centre_weight =
+        1 / (fit.variance.offset / (scale * scale) +
+             ost_square(0.04 + doubt + ost_max(FAINT_RADIUS_MM - fit.bar.radius / scale, 0) * 4));
     if (from_end < 0.6 + 0.6 * knot->radius) {
         return;
     }

@@ -6,9 +6,10 @@
 #define SHORTEST_LIMB_MM 5.0
 #define THINNEST_RADIUS_MM 0.42
 #define UNSEEN_RADIUS_MM 0.33
-#define TIP_MM 1.5   // where a vessel's shadow fades
-#define ASTRAY 1.6   // tolerances of reprojection error, over a limb
-#define MOUTH_MM 2.4 // a lumen that is at its full width this soon after the catheter has no ostial lesion
+#define TIP_MM 1.5    // where a vessel's shadow fades
+#define ASTRAY 1.6    // tolerances of reprojection error, over a limb
+#define CLEAR_MM 0.15 // the deviation of a radius that is seen well
+#define MOUTH_MM 2.4  // a lumen that is at its full width this soon after the catheter has no ostial lesion
 enum { OSTIUM_REACH = 24, EVEN_KNOTS = 80, UNSEEN_KNOTS = 6, CATHETER_MARKS = 15, FADING_KNOTS = 12 };
 
 static ost_knot knot_between(const ost_knot *a, const ost_knot *b, double t) {
@@ -168,6 +169,11 @@ static int catheter_length(const ost_limb *trunk) {
     return count;
 }
 
+static bool is_clearly(const ost_sight *sight, double least_mm, double most_mm) {
+    return sight->radius_weight * ost_square(CLEAR_MM) > 1 && sight->radius_mm > least_mm &&
+           sight->radius_mm < most_mm;
+}
+
 void ost_model_find_ostium(ost_model_tree *model) {
     const ost_limb *trunk = &model->limbs[0];
     const ost_knot *at = trunk->at;
@@ -188,29 +194,38 @@ void ost_model_find_ostium(ost_model_tree *model) {
     while (full < last && at[full].radius < ost_max(0.82 * widest, 1.15 * own)) {
         full++;
     }
-    int start = full, shortest = OSTIUM_REACH;
+    int start = full, ramp[2] = {0};
     while (start > first && at[start].radius > 1.1 * own) {
         start--;
     }
-    for (int v = 0; v < 2; v++) { // views that put a sharp step at different knots would make a ramp of it
-        int ramp = 0;
-        for (int k = start; k < full; k++) {
-            ramp += at[k].in[v].radius_weight > 0 && at[k].in[v].radius_mm > 1.1 * own &&
-                    at[k].in[v].radius_mm < 0.82 * widest;
+    // One view alone, or two that put a sharp step at different knots, can make up a ramp or a throat.
+    for (int k = start; k < full; k++) {
+        for (int v = 0; v < 2; v++) {
+            ramp[v] += is_clearly(&at[k].in[v], 1.1 * own, 0.82 * widest);
         }
-        shortest = ost_min_int(shortest, ramp);
     }
-    model->is_ostium_hidden = shortest * OST_KNOT_STEP_MM > MOUTH_MM;
+    bool is_lesion = ost_min_int(ramp[0], ramp[1]) * OST_KNOT_STEP_MM > MOUTH_MM;
     for (int k = start, rises = start; k >= ost_max_int(rises - OSTIUM_REACH / 3, first); k--) {
-        model->is_ostium_hidden |= at[k].radius < 0.87 * own;
+        is_lesion |= is_clearly(&at[k].in[0], 0, 0.9 * own) && is_clearly(&at[k].in[1], 0, 0.9 * own);
         start = fabs(at[k].radius / own - 1) > 0.12 ? k : start; // a throat, and its near side
     }
+    model->is_ostium_hidden = is_lesion || (full - start) * OST_KNOT_STEP_MM > 2 * MOUTH_MM;
     for (int k = 0; k < trunk->count; k++) {
-        trunk->at[k].is_catheter = k < (model->is_ostium_hidden ? start - 1 : full);
+        trunk->at[k].is_catheter = k < (is_lesion ? start - 1 : full);
     }
 }
 
-// The first stretch that one view shows as a vessel and another as nothing: there the path left its vessel.
+static int knots_beyond(const ost_model_tree *model, const ost_limb *limb, int k) {
+    int count = limb->count - k;
+    for (const ost_limb *child = limb + 1; child < model->limbs + model->limb_count; child++) {
+        count +=
+            child->parent == limb - model->limbs && child->joint >= k ? knots_beyond(model, child, 0) : 0;
+    }
+    return count;
+}
+
+// Up to a stretch that one view shows as a vessel and another as nothing: there the path left its vessel. If
+// much of the tree matches beyond it, it is a throat or a gap in the filling instead.
 static int sound_length(const ost_model_tree *model, const ost_limb *limb) {
     for (int k = 0, run = 0; k < limb->count; k++) {
         double least = INFINITY, most = 0;
@@ -219,7 +234,7 @@ static int sound_length(const ost_model_tree *model, const ost_limb *limb) {
             most = sight->radius_weight > 4 ? ost_max(most, sight->radius_mm) : most;
         }
         run = least < UNSEEN_RADIUS_MM && most > 2 * least && !limb->at[k].is_catheter ? run + 1 : 0;
-        if (run > UNSEEN_KNOTS) {
+        if (run > UNSEEN_KNOTS && knots_beyond(model, limb, k) < knots_beyond(model, model->limbs, 0) / 3) {
             return k - run;
         }
     }

@@ -17,6 +17,7 @@ typedef struct ost_sight {
     double centre_weight; // per mm squared
     double radius_mm, radius_weight;
     double log_density, density_weight;
+    double behind, depth; // the attenuation behind it, and its own
 } ost_sight;
 
 typedef struct ost_knot {
@@ -39,8 +40,9 @@ typedef struct ost_limb {
 
 typedef struct ost_fitted_view {
     ost_view *view;
-    double blur;  // pixels
-    double noise; // the variance of a cut's values
+    double blur;   // pixels
+    double fading; // scatter lowers the logarithm of the density by this, for each unit of attenuation
+    double noise;  // the variance of a cut's values
     double density;
 } ost_fitted_view;
 

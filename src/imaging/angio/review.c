@@ -56,6 +56,13 @@ static double measure_gaps(const ost_model_tree *model, int v, double *gaps, dou
 // Adds a stretch if it is a vessel that touches the tree, or touches another such stretch.
 static bool add_stretch(ost_run *run, ost_angio *angio, ost_left_out stretch, double *gaps) {
     const ost_ridges *ridges = &angio->views.at[stretch.view].ridges;
+    while (stretch.first < stretch.last &&
+           ridges->points[stretch.first].worth < 0.5) { // a chain may run on along a rib
+        stretch.first++;
+    }
+    while (stretch.first < stretch.last && ridges->points[stretch.last].worth < 0.5) {
+        stretch.last--;
+    }
     double worth = 0, nearest = INFINITY, count = stretch.last - stretch.first + 1;
     for (int p = stretch.first; p <= stretch.last; p++) {
         worth += ridges->points[p].worth;
@@ -63,7 +70,7 @@ static bool add_stretch(ost_run *run, ost_angio *angio, ost_left_out stretch, do
         nearest = ost_min(nearest, gaps[p]);
     }
     if (count * ost_max(stretch.diameter_mm / LARGE_DIAMETER_MM, 1) < SHORTEST_STRETCH ||
-        worth < 0.75 * count || stretch.diameter_mm < LEAST_DIAMETER_MM || nearest > ATTACHED_MM) {
+        worth < 0.7 * count || stretch.diameter_mm < LEAST_DIAMETER_MM || nearest > ATTACHED_MM) {
         return false;
     }
     OST_APPEND(run->arena, angio->left_out, angio->left_out_count, stretch);

@@ -178,9 +178,14 @@ static void plan_bridges(ost_ridges *ridges, int end, int way, bridge *chosen) {
             best = best.cost < old.cost ? old : best;
         }
     }
+    const ost_chain *own = &ridges->chains[ridges->points[end].chain];
+    int tip = end; // a chain may run on along a rib
+    while (ridges->points[tip].worth < 0.4 && (way > 0 ? tip - own->first : own->last - tip) > 3) {
+        tip -= way;
+    }
     for (int p = 0; p < 3; p++) {
-        ridges->points[end - way * p].is_tip |=
-            chosen[0].cost > SURE_BRIDGE && !is_at_edge(ridges, ridges->points[end].place);
+        ridges->points[tip - way * p].is_tip |= (chosen[0].cost > SURE_BRIDGE || way * (end - tip) > 4) &&
+                                                !is_at_edge(ridges, ridges->points[tip].place);
     }
 }
 
