@@ -1,7 +1,8 @@
 """Accuracy of `ostium angio` on rendered pairs, with no hints.
 
-Usage: angio_phantoms.py OSTIUM FIRST_SEED COUNT [FOLDER]
+Usage: angio_phantoms.py OSTIUM FIRST_SEED COUNT [FIRST_VIEW [FOLDER]]
 
+Views come clearest first, and the pair is FIRST_VIEW and the next: 1, or 4 for a middling one.
 Every third patient shows the right tree. FOLDER keeps the rendered runs for another time. A result lies about
 its first view's isocentre, so it is moved onto the truth, but neither turned nor scaled.
 """
@@ -23,6 +24,7 @@ Array = NDArray[np.float64]
 MAIN_VESSELS = {"left": ["LM", "LAD", "LCx"], "right": ["RCA"]}
 NEAR_MM = 1.0  # a vessel is recovered if this near a centerline,
 RECOVERED = 0.8  # over this share of its length
+FOLLOWED_MM = 2.0  # within this instead, it is the right vessel, if less well placed
 SAME_LESION_MM = 6.0
 
 
@@ -69,8 +71,10 @@ def compare(patient: Path, side: str, figures: dict[str, list[float]]) -> str:
     line = f"centerline {np.sqrt(np.mean(error**2)):.2f} ostium {figures['ostium, mm'][-1]:.1f}"
     for name in dict.fromkeys(truth.vessel):
         own = truth.vessel == name
-        is_recovered = is_near[own].mean() >= RECOVERED or (name == "LM" and is_near[own].mean() >= 0.5)
+        is_recovered = is_near[own].mean() >= RECOVERED
         figures["main" if name in MAIN_VESSELS[side] else "branch"].append(is_recovered)
+        is_followed = np.mean(np.linalg.norm(back[own], axis=1) < FOLLOWED_MM) >= RECOVERED
+        figures["main followed" if name in MAIN_VESSELS[side] else "branch followed"].append(is_followed)
         line += "" if is_recovered else f" {name} {is_near[own].mean():.0%}"
         if name in MAIN_VESSELS[side] and is_recovered:
             figures["named"].append(np.mean(found.vessel[nearest[own]] == name) > 0.5)
@@ -93,7 +97,7 @@ def compare(patient: Path, side: str, figures: dict[str, list[float]]) -> str:
             continue
         lesions.remove(match)
         figures["MLD, mm"].append(match["mld_mm"] - true["mld_mm"])
-        figures["FFR of lesions"].append(match["ffr"] - true["ffr"])
+        figures["FFR of lesions"].append(np.nan if match["ffr"] is None else match["ffr"] - true["ffr"])
         line += f" {figures['MLD, mm'][-1]:+.2f} {figures['FFR of lesions'][-1]:+.3f}"
     figures["false"].append(len(lesions))
     for name in MAIN_VESSELS[side][side == "left" :]:  # whether or not it was recovered
@@ -104,23 +108,34 @@ def compare(patient: Path, side: str, figures: dict[str, list[float]]) -> str:
     return line + "".join(f" false {x['id']} {x['diameter_stenosis_pct']:.0f}%" for x in lesions)
 
 
-def main(ostium: str, seeds: list[int], folder: Path) -> None:
+def main(ostium: str, seeds: list[int], view: int, folder: Path) -> None:
     figures: dict[str, list[float]] = defaultdict(list)
     warnings: Counter[str] = Counter()
     for seed in seeds:
         patient, side = folder / str(seed), "right" if seed % 3 == 0 else "left"
         if not patient.exists():
             render = [ostium, "phantom", "--seed", str(seed), "--images", "angiograms", "--side", side]
-            subprocess.run([*render, "--threads", "1", "-o", patient], check=True, capture_output=True)
+            subprocess.run(
+                [*render, "--views", str(view + 1), "--threads", "1", "-o", patient],
+                check=True,
+                capture_output=True,
+            )
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        command: list[str | Path] = [ostium, "angio", patient / "view1.dcm", patient / "view2.dcm", "--json"]
+        command: list[str | Path] = [
+            ostium,
+            "angio",
+            patient / f"view{view}.dcm",
+            patient / f"view{view + 1}.dcm",
+            "--json",
+        ]
         run = subprocess.run(
             [*command, "--threads", "1", "-o", patient / "angio"], capture_output=True, text=True
         )
         figures["CPU, s"].append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2]))
         mains = len(figures["main"])
         if run.returncode:
-            figures["main"] += [False] * len(MAIN_VESSELS[side])
+            for key in ("main", "main followed"):
+                figures[key] += [False] * len(MAIN_VESSELS[side])
             print(seed, "refused:", run.stderr.strip(), flush=True)
         else:
             codes = [warning["code"] for warning in json.loads(run.stdout)["warnings"]]
@@ -128,6 +143,7 @@ def main(ostium: str, seeds: list[int], folder: Path) -> None:
             print(seed, compare(patient, side, figures), *codes, flush=True)
         figures["refused"].append(run.returncode != 0)
         figures["case"].append(all(figures["main"][mains:]))
+        figures["case followed"].append(all(figures["main followed"][mains:]))
 
     counts = {
         "refused": "Runs refused",
@@ -135,15 +151,19 @@ def main(ostium: str, seeds: list[int], folder: Path) -> None:
         "main": "Main vessels recovered",
         "named": "Of those, named right",
         "branch": "Side branches recovered",
+        "case followed": "Cases with every main vessel followed",
+        "main followed": "Main vessels followed",
+        "branch followed": "Side branches followed",
         "lesion": "Lesions found",
     }
     for key, label in counts.items():
         print(f"{label}: {sum(figures[key]):.0f} of {len(figures.pop(key))}")
     print(f"False lesions: {sum(figures.pop('false'))}\nWarnings: {dict(warnings)}")
-    for label, values in figures.items():
+    for label, listed in figures.items():
+        values = np.array(listed)[np.isfinite(listed)]  # an unconfirmed tree has no FFR
         size = np.abs(values)
         print(
-            f"{label}: RMS {np.sqrt(np.mean(size**2)):.3f}, mean {np.mean(values):+.3f},"
+            f"{label}, {len(values)}: RMS {np.sqrt(np.mean(size**2)):.3f}, mean {np.mean(values):+.3f},"
             f" median size {np.median(size):.3f}, worst {values[np.argmax(size)]:+.3f}"
         )
 
@@ -151,4 +171,9 @@ def main(ostium: str, seeds: list[int], folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         first, count = int(sys.argv[2]), int(sys.argv[3])
-        main(sys.argv[1], list(range(first, first + count)), Path(sys.argv[4] if sys.argv[4:] else scratch))
+        main(
+            sys.argv[1],
+            list(range(first, first + count)),
+            int(sys.argv[4]) if sys.argv[4:] else 1,
+            Path(sys.argv[5] if sys.argv[5:] else scratch),
+        )

@@ -25,12 +25,12 @@ file,primary_angle_deg,secondary_angle_deg,source_to_detector_mm,source_to_patie
 IM0_22.jpg,-27.7,-18.1,1009,720,0.308
 IM1_22.jpg,41.5,-41.6,1175,728,0.308
 """
-# Model-labelled: a column and a row in each of the two frames.
+# Seven model-labelled clicks: a column and a row in the first frame, and for some, in the second.
 MARKS = [
-    ("ostium", 97, 100, 182, 228),
-    ("landmark", 263, 165, 330, 166),
-    ("end", 400, 250, 362, 145),
-    ("end", 380, 342, 402, 240),
+    ("landmark", [(263, 165), (330, 166)]),
+    ("end", [(400, 250), (362, 145)]),
+    ("end", [(380, 342), (402, 240)]),
+    ("end", [(398, 195)]),
 ]
 
 
@@ -66,7 +66,7 @@ class View:
     def reproject(self, places: Array) -> Array:
         """Distances to the nearest line, under the table shift that makes them least."""
         grid = [np.array([y, x, 0.0]) for y in range(-60, 61, 4) for x in range(-60, 61, 4)]
-        start = min(grid, key=lambda shift: self.errors(places[::12], shift).mean())
+        start = min(grid, key=lambda shift: float(self.errors(places[::12], shift).mean()))
         fit = optimize.minimize(lambda shift: self.errors(places, shift).mean(), start, method="Powell")
         return self.errors(places, fit.x)
 
@@ -132,18 +132,19 @@ def main(ostium: str, data: Path, folder: Path) -> None:
 
     (folder / "geometry.csv").write_text(GEOMETRY)
     points = [
-        {"kind": kind, "at": [{"view": 1, "x": x1, "y": y1}, {"view": 2, "x": x2, "y": y2}]}
-        for kind, x1, y1, x2, y2 in MARKS
+        {"kind": kind, "at": [{"view": view, "x": x, "y": y} for view, (x, y) in enumerate(places, 1)]}
+        for kind, places in MARKS
     ]
     (folder / "hints.json").write_text(json.dumps({"hints_version": 1, "points": points}))
     frames: list[str | Path] = [*sorted(data.glob("clinical/*.jpg")), "--geometry", folder / "geometry.csv"]
-    for name, hints in (("clinical", []), ("clinical_hinted", ["--hints", str(folder / "hints.json")])):
+    runs: dict[str, list[str]] = {"clinical": [], "clinical_hinted": ["--hints", str(folder / "hints.json")]}
+    for name, hints in runs.items():
         if angio(ostium, folder / name, *frames, *hints):
             result = json.loads((folder / name / "result.json").read_text())
             print(f"{name}:", *(f"{x['name']} {x['length_mm']:.0f} mm," for x in result["vessels"]))
             print(
                 "  lesions:",
-                *(f"{x['id']} {x['diameter_stenosis_pct']:.0f}% FFR {x['ffr']:.2f}," for x in result["lesions"]),
+                *(f"{x['id']} {x['diameter_stenosis_pct']:.0f}% FFR {x['ffr']}," for x in result["lesions"]),
             )
             print("  warnings:", *(x["code"] for x in result["warnings"]))
 

@@ -1,7 +1,7 @@
 // The angiograms, with the reprojected tree and its contours.
 import { fill, html, polyline, press, button, svg } from "./dom.js";
 import { Marker } from "./marker.js";
-import { fixed } from "./values.js";
+import { fixed, isKnown } from "./values.js";
 
 /** @import {Angiography, Frames, FrameView} from "./frame_types.js" */
 
@@ -9,7 +9,8 @@ const GOOD_MM = 0.5;
 const POOR_MM = 1.5;
 
 /** @param {number | null | undefined} error */
-const grade = (error) => (error == null ? "unmeasured" : error < GOOD_MM ? "good" : error < POOR_MM ? "fair" : "poor");
+const grade = (error) =>
+  !isKnown(error) ? "unmeasured" : error < GOOD_MM ? "good" : error < POOR_MM ? "fair" : "poor";
 
 /** @param {FrameView} view */
 function caption(view) {
@@ -33,7 +34,7 @@ function drawing(view, found) {
     return [
       ...walls.map((wall) => svg("path", { class: "wall", d: polyline(wall) })),
       svg("path", { class: `axis ${grade(error)}`, d: polyline(axis) }),
-      svg("text", { x: x + view.width / 70, y }, name, error != null && ` ${fixed(error, 1)}`),
+      svg("text", { x: x + view.width / 70, y }, name, isKnown(error) && ` ${fixed(error)}`),
     ];
   });
   const leftOut = view.left_out.map((line) => svg("path", { class: "left-out", d: polyline(line) }));
@@ -81,7 +82,12 @@ function leftOutList(found) {
 export function showFrames(section, frames, found, lesions = []) {
   const marker = new Marker(frames, lesions);
   const figures = frames.views.map((view) => marker.figure(view, caption(view), drawing(view, found)));
-  const choices = html("div", { id: "frame-layers", class: "choices screen", role: "group", "aria-label": "Show" });
+  const choices = html("div", {
+    id: "frame-layers",
+    class: "choices screen",
+    role: "group",
+    "aria-label": "Show",
+  });
   const layers = ["Tree and contours", "Frames alone"].map((label, isBare) =>
     button(label, () => {
       section.classList.toggle("bare", Boolean(isBare));

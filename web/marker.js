@@ -16,7 +16,9 @@ const dot = (/** @type {number[]} */ a, /** @type {number[]} */ b) => a[0] * b[0
  * @param {FrameView} to
  */
 function epipolarLine(from, place, to) {
-  const [a, b] = [place.x, place.y].map((at, row) => from.projection[row].map((v, i) => v - at * from.projection[2][i]));
+  const [a, b] = [place.x, place.y].map((at, row) =>
+    from.projection[row].map((v, i) => v - at * from.projection[2][i]),
+  );
   const ray = [0, 1, 2].map((i) => a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3]);
   return [-REACH_MM, REACH_MM].map((mm) => {
     const depth = (from.source_to_patient_mm + mm) / dot(ray, from.projection[2]);
@@ -79,10 +81,20 @@ export class Marker {
     });
     this.layers.set(view, marks);
     const number = html("span", {}, `frame ${view.frame} of ${view.frame_count}`);
-    const slider = html("input", { type: "range", class: "screen", min: 1, max: view.frame_count, value: view.frame, "aria-label": `Frame of view ${view.view}` });
+    const slider = html("input", {
+      type: "range",
+      class: "screen",
+      min: 1,
+      max: view.frame_count,
+      value: view.frame,
+      "aria-label": `Frame of view ${view.view}`,
+    });
     slider.addEventListener("input", () => {
       const [frame, count] = [slider.valueAsNumber, Math.ceil(view.frame_count / view.strip_stride)];
-      assign(preview, { y: -0.5 - Math.floor((frame - 1) / view.strip_stride) * view.height, height: count * view.height });
+      assign(preview, {
+        y: -0.5 - Math.floor((frame - 1) / view.strip_stride) * view.height,
+        height: count * view.height,
+      });
       canvas.classList.toggle("other-frame", frame !== view.frame);
       fill(number, `frame ${frame} of ${view.frame_count}`);
       this.hints.views[this.views.indexOf(view)].frame = frame;
@@ -106,7 +118,9 @@ export class Marker {
 
   /** What the command would accept: places on the frames that it will use, and no half-made pair. */
   file() {
-    const moved = this.views.filter((view, v) => view.frame !== this.hints.views[v].frame).map(({ view }) => view);
+    const moved = this.views
+      .filter((view, v) => view.frame !== this.hints.views[v].frame)
+      .map(({ view }) => view);
     const points = this.hints.points
       .map(({ kind, at }) => ({ kind, at: at.filter(({ view }) => !moved.includes(view)) }))
       .filter(({ kind, at }) => at.length > (kind === "end" ? 0 : 1));
@@ -126,7 +140,8 @@ export class Marker {
             svg("text", { x: x + view.width / 70, y: y - view.width / 100 }, `${index + 1} ${kind}`),
           ]),
       );
-      const guide = first && from && from !== view && svg("path", { d: polyline(epipolarLine(from, first, view)) });
+      const guide =
+        first && from && from !== view && svg("path", { d: polyline(epipolarLine(from, first, view)) });
       fill(layer, guide, ...marks);
     }
     const { moved, text } = this.file();
@@ -157,7 +172,13 @@ export class Marker {
       });
       return html("label", {}, ` ${label} `, input);
     };
-    return html("p", {}, `A physician’s reading of ${id}:`, field("mld_mm", "MLD, mm"), field("diameter_stenosis_pct", "stenosis, %"));
+    return html(
+      "p",
+      {},
+      `A physician’s reading of ${id}:`,
+      field("mld_mm", "MLD, mm"),
+      field("diameter_stenosis_pct", "stenosis, %"),
+    );
   }
 
   /** @param {boolean} isOpen */
@@ -175,14 +196,25 @@ export class Marker {
       this.open = undefined;
       this.update();
     };
-    fill(kinds, ...Object.keys(KINDS).map((label) => button(label, () => choose(label))), button("Remove last", undo));
+    fill(
+      kinds,
+      ...Object.keys(KINDS).map((label) => button(label, () => choose(label))),
+      button("Remove last", undo),
+    );
     fill(
       this.details,
       html("summary", {}, "Correct the tree with hints"),
       kinds,
       this.status,
       ...this.lesions.map((id) => this.readingRow(id)),
-      html("p", {}, this.link, ", then run the same command with ", html("code", {}, "--hints hints.json"), "."),
+      html(
+        "p",
+        {},
+        this.link,
+        ", then run the same command with ",
+        html("code", {}, "--hints hints.json"),
+        ".",
+      ),
       this.text,
     );
     this.details.open = isOpen;

@@ -103,6 +103,16 @@ def test_a_branch_in_one_view_is_listed_and_not_invented(ostium, tmp_path, found
     assert "branches_left_out" in result.warnings
 
 
+def test_a_tree_without_its_lcx_has_no_ffr_until_it_is_marked(ostium, tmp_path):
+    views = xray.save(tmp_path, [WHOLE, ["trunk", "catheter"]])
+    result = angio(ostium, *views, "--side", "left")
+    assert "tree_unconfirmed" in result.warnings and np.isnan(result.column("ffr")).all()
+    hints = json.loads((STORED / "1/hints.json").read_text())
+    (tmp_path / "hints.json").write_text(json.dumps({"hints_version": 1, "points": hints["points"][:1]}))
+    marked = angio(ostium, *views, "--side", "left", "--hints", tmp_path / "hints.json")
+    assert np.isfinite(marked.column("ffr")).all()
+
+
 def test_missing_spacing_is_asked_for_or_taken_from_the_catheter(ostium, tmp_path):
     jpegs = xray.save(tmp_path, [WHOLE, WHOLE], "jpg", spacing="")
     assert re.search("view 1.*ImagerPixelSpacing.*--catheter", ostium.refusal("angio", *jpegs))

@@ -194,5 +194,6 @@ ost_status ost_angio_reconstruct(ost_run *run, ost_angio *angio, ost_anatomy *an
     OST_TRY(name_tree(run, &source, anatomy));
     infer_dominance(run, angio, &anatomy->tree);
     ost_angio_doubt_lesions(run, angio, &anatomy->tree);
+    ost_angio_withhold_ffr(run, angio, &anatomy->tree);
     return ost_readings_apply(run, &angio->views.hints, &anatomy->tree);
 }

@@ -37,6 +37,9 @@ ost_status ost_angio_review(ost_run *run, ost_angio *angio);
 // Warns of lesions that no view shows clearly.
 void ost_angio_doubt_lesions(ost_run *run, const ost_angio *angio, const ost_tree *tree);
 
+// Marks every vessel as having no FFR, if the tree shows signs of being wrong and has no hints.
+void ost_angio_withhold_ffr(ost_run *run, const ost_angio *angio, ost_tree *tree);
+
 // The knot nearest to a place, leaving out the catheter.
 const ost_knot *ost_model_nearest(const ost_model_tree *model, ost_vec3 position);
 

@@ -15,6 +15,7 @@
 #define JUMP_COST 0.7 // for leaving a chain
 #define WIDENING 1.25 // of a vessel downstream, beyond which it costs
 #define WIDEST_RADIUS_MM 2.6F
+#define TRUNK_RADIUS_MM 1.25
 #define MOST_UNSEEN 3.0
 #define BRANCH_COST 5.0
 #define CAUTION 1.2           // a stretch must gain this many times its cost
@@ -22,6 +23,7 @@
 #define PATIENCE 18.0         // how far a path may fall below its best
 #define ONE_SIDED 4.0         // a branch gains at most so many times what it does in its poorer view
 #define ANCHOR_COST 4.0       // per mm from the place
+#define MOST_FORCED 45.0      // a way to a hint that loses more follows no vessel
 #define END_MM 4.0            // nothing goes on this near an end that the user marked
 enum { QUEUED_PER_PAIR = 4 }; // far more than a search holds at once
 
@@ -150,6 +152,8 @@ static void relax(grower *work, int pair, const move *a, const move *b, double l
     cost += length < 2 && lead * balance > 0
                 ? STALL_COST * ost_clamp(fabs(balance) / ost_max(masses[0], masses[1]) - 1.5, 0, 2.5)
                 : 0;
+    // While the ostium is sought, even a short trunk must be worth its branch.
+    double weight = isinf(at->calibre) ? ost_clamp(ost_square(radius / TRUNK_RADIUS_MM), 1, 3) : 1;
     if (cost < old) {
         *to = (label){.point = {a->point, b->point},
                       .before = {a->before, b->before},
@@ -158,8 +162,8 @@ static void relax(grower *work, int pair, const move *a, const move *b, double l
                       .search = work->search,
                       .cost = (float)cost,
                       .balance = (float)balance,
-                      .gain = {at->gain[0] + (float)(a->is_new * made.share[0] * first->worth),
-                               at->gain[1] + (float)(b->is_new * made.share[1] * second->worth)},
+                      .gain = {at->gain[0] + (float)(a->is_new * made.share[0] * first->worth * weight),
+                               at->gain[1] + (float)(b->is_new * made.share[1] * second->worth * weight)},
                       .calibre = first->worth * second->worth < 0.5
                                      ? at->calibre
                                      : (float)ost_clamp(radius, 0.985 * at->calibre, 1.005 * at->calibre),
@@ -313,13 +317,14 @@ static void reach_anchors(grower *work, const ost_grow_plan *plan) {
             for (int s = 0; s < work->settled_count && !is_reached[k]; s++) {
                 const label *at = &work->labels[work->settled[s]];
                 double distance = anchor_distance(work->pairing, &plan->anchors[k], at->point),
-                       cost = at->cost + ANCHOR_COST * ost_square(distance);
+                       cost = at->cost - gain_of(at) + ANCHOR_COST * ost_square(distance);
                 nearest = cost < lowest ? distance : nearest;
                 best = cost < lowest ? work->settled[s] : best;
                 lowest = ost_min(cost, lowest);
             }
-            if (lowest < least && nearest < 3 * END_MM) {
-                least = lowest;
+            if (best >= 0 && work->labels[best].cost < least && nearest < 3 * END_MM &&
+                work->labels[best].cost - 1.5 * gain_of(&work->labels[best]) < MOST_FORCED) {
+                least = work->labels[best].cost;
                 chosen = k;
                 end = best;
             }

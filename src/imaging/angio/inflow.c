@@ -2,7 +2,7 @@
 #include "base/sort.h"
 #include "imaging/angio/match.h"
 
-#define STEP_UP 1.3           // from a catheter to its artery
+#define STEP_UP 1.45          // from a catheter to its artery
 #define CATHETER_LEAD 0.4     // in correlation, for an end that has one
 #define MID_VESSEL_DOUBT 0.12 // likewise, against a place that is no end
 #define NEAR_OSTIUM_MM 12.0
@@ -67,8 +67,9 @@ static double median_radius(const ost_descent *down, const int *path, int count)
     return ost_quantile(radii, count, 0.5);
 }
 
-// A catheter is evenly wide up to the artery, and has no branches. One that no frame shows as such must end
-// in a clear step, and not at a junction, as a side branch would. Returns where it ends, or -1.
+// A catheter is evenly wide up to the artery, and has no branches. One that no frame shows as such must come
+// from above and end in a clear step, and not at a junction, as a side branch would. Returns where it ends,
+// or -1.
 static int catheter_end(const ost_matching *matching, const ost_descent *down, const int *degree,
                         double widest) {
     int path[LONGEST_CATHETER], length = 0, marked = 0;
@@ -87,12 +88,14 @@ static int catheter_end(const ost_matching *matching, const ost_descent *down, c
             continue;
         }
         int even = 0, forks = 0;
-        for (int k = 0; k < i + 3; k++) {
+        for (int k = 0; k < i + WINDOW; k++) {
             even += k < i && fabs(down->radius_mm[path[k]] / radius - 1) < 0.17;
             forks += degree[path[k]] > 2;
         }
-        bool is_likely = is_marked || (!has_marks && forks == 0 && step * radius > 0.65 * widest &&
-                                       down->distance_mm[path[i]] > 20 && even > 0.7 * i);
+        bool is_likely =
+            is_marked || (!has_marks && forks == 0 && down->position[path[0]].z > down->position[path[i]].z &&
+                          step * radius > 0.8 * widest && radius > 0.65 && down->distance_mm[path[i]] > 20 &&
+                          even > 0.85 * i);
         return is_likely && radius > 0.5 && radius < 1.5 ? path[i] : -1;
     }
     return -1;
@@ -120,7 +123,7 @@ static double thinning(ost_arena *scratch, const ost_matching *matching, const o
 static int widest_match(const ost_descent *down, int count, double *most) {
     int widest = 0;
     for (int m = 0; m < count; m++) {
-        int path[WINDOW], length = 0;
+        int path[WINDOW] = {0}, length = 0;
         for (int on = m; on >= 0 && length < WINDOW; on = down->heir[on]) {
             path[length++] = on;
         }

@@ -245,7 +245,8 @@ static bool is_astray(const ost_model_tree *model, const ost_limb *limb) {
     for (int v = 0; v < 2; v++) {
         double squares = 0;
         for (int k = 0; k < limb->count; k++) {
-            squares += ost_square(ost_knot_error(model, &limb->at[k], v));
+            squares += ost_square(v3_length(limb->at[k].in[v].slip) /
+                                  ost_pixels_per_mm(&model->views[v].view->camera, limb->at[k].position));
         }
         if (squares > limb->count * ost_square(ASTRAY * model->tolerance_mm)) {
             return true;

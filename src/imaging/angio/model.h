@@ -92,10 +92,13 @@ static inline int ost_model_view(const ost_model_tree *model, const ost_view *vi
     return v;
 }
 
-// How far from its projection a knot is seen, in mm.
+// How far to the side of its projection a knot is seen, in mm: as measured, or failing that, as first traced.
 static inline double ost_knot_error(const ost_model_tree *model, const ost_knot *knot, int view) {
-    return v3_length(knot->in[view].slip) /
-           ost_pixels_per_mm(&model->views[view].view->camera, knot->position);
+    const ost_sight *sight = &knot->in[view];
+    const ost_camera *camera = &model->views[view].view->camera;
+    ost_vec3 seen = sight->centre_weight > 0 || view > 1 ? sight->centre : sight->matched;
+    return fabs(v3_dot(v3_sub(seen, ost_project(camera, knot->position)), sight->across)) /
+           ost_pixels_per_mm(camera, knot->position);
 }
 
 #endif

@@ -17,7 +17,7 @@ ost_chords ost_chords_make(ost_arena *arena, double blur) {
     enum { LONGEST = FINE * OST_PROFILE_REACH, MOST_TAPS = 12 * FINE };
     ost_chords chords = ost_plane_new(arena, LONGEST, FINE * OST_WIDEST_RADIUS + 2);
     int reach = ost_min_int((int)ceil(3.5 * FINE * blur), MOST_TAPS);
-    float weight[2 * MOST_TAPS + 1], total = 0;
+    float weight[2 * MOST_TAPS + 1] = {0}, total = 0;
     for (int k = -reach; k <= reach; k++) {
         total += weight[k + reach] = (float)exp(-ost_square(k / (FINE * blur)) / 2);
     }

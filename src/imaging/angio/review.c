@@ -134,12 +134,6 @@ static void remark_on_fit(ost_run *run, const ost_angio *angio) {
                        "phases of the heartbeat. Lengths are less sure, and a branch may be paired with its "
                        "neighbour; check the frames in the report.");
     }
-    if (!model->limbs[0].at[0].is_catheter && !angio->matching.has_ostium && first->ridges.catheter_mm > 0 &&
-        second->ridges.catheter_mm > 0) {
-        ost_remark_add(run, OST_WARNING, "ostium_not_at_catheter",
-                       "The tree does not start at the catheter, so its first part may be missing or run "
-                       "backward. Check the frames in the report, and mark the ostium in a hints file.");
-    }
     if (model->is_ostium_hidden) {
         ost_remark_add(run, OST_WARNING, "ostium_by_catheter",
                        "The artery starts little wider than the catheter, so where one ends and the other "

@@ -45,7 +45,7 @@ static double inscribed_radius(const ost_balls *balls, int b) {
 
 static void add_chord(rays *all, int pixel, chord new) {
     chord *joined = NULL;
-    for (int *link = &all->first[pixel]; *link;) {
+    for (int *link = &all->first[pixel]; *link && all->chords;) {
         chord *old = &all->chords[*link - 1];
         if (old->near > new.far || old->far < new.near) {
             link = &old->next;
