@@ -21,7 +21,7 @@ from scipy.spatial import KDTree
 
 Json = dict[str, Any]
 NEAR_MM = 5.0  # between an ostium or a throat and its match
-VOXELS = [[], ["--pixel", "0.45", "--slice", "0.8"]]
+VOXELS: list[list[str]] = [[], ["--pixel", "0.45", "--slice", "0.8"]]
 
 
 @dataclass
@@ -102,7 +102,7 @@ def lumen_of(path: Path) -> Any:
 
 def dice(folder: Path) -> float:
     """Leaves out only what lies at a true vessel under 1.5 mm, so every leak counts."""
-    points = np.genfromtxt(folder / "truth.csv", delimiter=",", names=True)
+    points: Any = np.genfromtxt(folder / "truth.csv", delimiter=",", names=True)
     nearest = KDTree(np.column_stack([points[f"{axis}_mm"] for axis in "xyz"]))
     kept = []
     for name in ("mask.nii.gz", "ffr/lumen.nii.gz"):

@@ -39,7 +39,9 @@ def write_like(model: Path, mask: Any, path: Path) -> Path:
 
 def trunk(folder: Path) -> Any:
     """The positions and diameters along the first vessel."""
-    points = np.genfromtxt(folder / "points.csv", delimiter=",", names=True, dtype=None, encoding=None)
+    points: Any = np.genfromtxt(
+        folder / "points.csv", delimiter=",", names=True, dtype=None, encoding="utf-8"
+    )
     points = points[points["vessel"] == points["vessel"][0]]
     return np.column_stack([points[name] for name in ("x_mm", "y_mm", "z_mm", "diameter_mm")])
 

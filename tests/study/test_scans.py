@@ -97,6 +97,7 @@ def test_calcium_a_vein_and_a_sharp_kernel_leave_the_lumen_as_it_is(ostium, fold
     result = ostium.ffr(crude.save(folder / "hard.nii", crude.scanned(values, ringing=0.6)))
     assert set(result.vessels) == {"LM", "LAD", "LCx", "RCA"}
     assert_same_lesion(result, truth, mld_mm=0.2)
+    assert "lesion_calcified" in result.warnings
 
 
 @pytest.mark.parametrize(("end_mm", "warning"), [(42, "disconnected_piece"), (999, "vessel_lost")])

@@ -24,6 +24,11 @@ static bool is_calcified(const ost_ct_gauge *gauge, const ost_ct_station *statio
     return station->reading.dense_share >= 0.35 && !is_ringed(gauge, station);
 }
 
+static bool is_calcified_lesion(const ost_ct_gauge *gauge, const ost_ct_station *station) {
+    (void)gauge;
+    return station->is_narrowed && station->is_by_calcium;
+}
+
 static bool is_on_step(const ost_ct_gauge *gauge, const ost_ct_station *station) {
     return ost_ct_steps_cut(&gauge->steps, gauge->scan, station);
 }
@@ -41,6 +46,7 @@ static const struct {
 } stretches[] = {
     {OST_CT_FLAW_STENT, is_ringed, 4},
     {OST_CT_FLAW_CALCIUM, is_calcified, 1.5},
+    {OST_CT_FLAW_CALCIFIED_LESION, is_calcified_lesion, 1.5},
     {OST_CT_FLAW_STEP, is_on_step, 0},
     {OST_CT_FLAW_UNMEASURED, is_unmeasured, 3},
 };
@@ -131,6 +137,9 @@ static const struct {
          "Its bloom hides the wall, so the lumen there and the FFR past it are unreliable."},
     [OST_CT_FLAW_CALCIUM] = {"heavy_calcium", "Calcium covers a third or more of the wall in",
                              "The lumen beside it is less sure; check its sections."},
+    [OST_CT_FLAW_CALCIFIED_LESION] =
+        {"lesion_calcified", "Calcium lies in a narrowing of",
+         "Some of it can pass for lumen, so the lesion may be tighter, and its FFR lower, than they read."},
     [OST_CT_FLAW_STEP] = {"motion_step", "A step between two slabs of the scan crosses",
                           "It can mimic or hide a lesion; check the vessel there."},
     [OST_CT_FLAW_UNMEASURED] =

@@ -9,6 +9,7 @@
 typedef enum ost_ct_flaw_kind {
     OST_CT_FLAW_STENT,
     OST_CT_FLAW_CALCIUM,
+    OST_CT_FLAW_CALCIFIED_LESION,
     OST_CT_FLAW_STEP,
     OST_CT_FLAW_UNMEASURED,
     OST_CT_FLAW_LOST,
