@@ -99,14 +99,16 @@ def test_ffr_gives_the_networks_pressures_and_warns(build, ostium, data, trained
     assert [float(notes[f"voxel_{axis}_mm"]) for axis in "xyz"] == pytest.approx([0.4, 0.4, 0.5])
     model = tensor_files.write(tmp_path / "model", tensors, notes | {"voxel_z_mm": 1})
     result = ostium.ffr(*ffr_arguments(data, model), "--aortic-pressure", 110, "--threads", 1)
-    positions = result.positions()[::4]
+    vessel = result.rows[0]["vessel"]  # the lumen is drawn again from this crude image, perhaps in pieces
+    positions, pressures = result.positions(vessel)[::4], result.column("pressure_mmhg", vessel)[::4]
     padded = np.pad(nib.load(data.folder.parent / "ct2.nii").get_fdata(), 14, mode="edge")
-    corners = (
-        np.floor(nib.affines.apply_affine(np.linalg.inv(AFFINE), positions * (-1, -1, 1))).astype(int) + 1
-    )
-    patches = np.array([padded[i : i + 28, j : j + 28, k : k + 28][::-1, ::-1].T for i, j, k in corners])
-    misses = result.column("pressure_mmhg")[::4] - 110 * predict(build, model, patches, positions)
-    assert np.quantile(abs(misses), 0.8) < 2e-3  # a printed position may round into the next voxel
+    indices = nib.affines.apply_affine(np.linalg.inv(AFFINE), positions * (-1, -1, 1))
+    misses = []
+    for nudge in -0.002, 0.002:  # a printed position may have been rounded into the next voxel
+        corners = np.floor(indices + nudge).astype(int) + 1
+        patches = np.array([padded[i : i + 28, j : j + 28, k : k + 28][::-1, ::-1].T for i, j, k in corners])
+        misses.append(pressures - 110 * predict(build, model, patches, positions))
+    assert np.abs(misses).min(0).max() < 1e-3
     assert {"patch_network", "other_voxel_size"} <= result.warnings
 
 
