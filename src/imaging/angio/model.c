@@ -209,6 +209,7 @@ void ost_model_find_ostium(ost_model_tree *model) {
         is_lesion |= is_clearly(&at[k].in[0], 0, 0.9 * own) && is_clearly(&at[k].in[1], 0, 0.9 * own);
         start = fabs(at[k].radius / own - 1) > 0.12 ? k : start; // a throat, and its near side
     }
+    model->has_lesion_at_catheter = is_lesion;
     model->is_ostium_hidden = is_lesion || (full - start) * OST_KNOT_STEP_MM > 2 * MOUTH_MM;
     for (int k = 0; k < trunk->count; k++) {
         trunk->at[k].is_catheter = k < (is_lesion ? start - 1 : full);

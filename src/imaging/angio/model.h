@@ -55,6 +55,7 @@ typedef struct ost_model_tree {
     double tolerance_mm;
     int doubted_count;     // branches that were cut short, since their partner was uncertain
     bool is_ostium_hidden; // by the catheter
+    bool has_lesion_at_catheter;
 } ost_model_tree;
 
 ost_status ost_model_make(ost_run *run, const ost_matching *matching, ost_model_tree *model);

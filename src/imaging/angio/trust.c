@@ -28,6 +28,9 @@ static const char *find_fault(const ost_run *run, const ost_angio *angio, const 
         model->views[1].view->ridges.catheter_mm > 0) {
         return "it does not start at the catheter";
     }
+    if (model->has_lesion_at_catheter) {
+        return "it seems to narrow at the catheter's tip, where a lesion cannot be told from the catheter";
+    }
     if (!has_catheter && start < NARROW_START * widest) {
         return "it starts narrow, and no catheter shows where the ostium is";
     }
