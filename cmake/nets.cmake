@@ -23,5 +23,6 @@ if(TARGET ostium_cuda)
               ${CUBLAS_LIBRARY} ${CUDNN_LIBRARY} -Xlinker=-rpath,${cuda_libraries},--no-undefined
       DEPENDS src/learn/nets/cuda.cu src/learn/nets/backend.h src/learn/nets/pointwise.h src/learn/training/descent.h)
     add_custom_target(ostium_nets_cuda ALL DEPENDS ${cuda_nets})
+    install(PROGRAMS ${cuda_nets} DESTINATION ${module_folder} COMPONENT modules)
   endif()
 endif()
