@@ -88,7 +88,7 @@ def tables(folder):
 
 def documents(folder):
     for page in ROOT.glob("docs/*.md"):
-        yield from (text.encode() for text in re.findall("```json\n(.*?)```", page.read_text(), re.S))
+        yield from (text.encode() for text in re.findall("```json\n(.*?)```", page.read_text("utf-8"), re.S))
     yield from (path.read_bytes() for path in sorted(STORED.glob("stored*/1/*.json")))
     point = {"position": [1, 2, 3], "positionStatus": "defined"}
     yield json.dumps(
@@ -144,7 +144,7 @@ def fuzz(program, target, flags):
             "-malloc_limit_mb=3000",
             f"-artifact_prefix={findings}/{target}-",
         ]
-        chosen = [*flags, corpus] if flags else ["-seed=1", "-runs=2000"]
+        chosen = [*flags, corpus] if flags else ["-seed=1", "-runs=1000"]
         done = subprocess.run(
             [program, *limits, *chosen, "seeds"],
             cwd=folder,

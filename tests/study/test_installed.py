@@ -43,7 +43,7 @@ def test_the_command_finds_its_library_and_modules(prefix, plain_build, patient,
 @pytest.mark.parametrize("finder", ["pkg-config", "cmake"])
 def test_the_manuals_c_program_builds(prefix, baseline, tmp_path, finder):
     (tmp_path / "a.c").write_text(
-        re.search("```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1]
+        re.search("```c\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.S)[1]
     )
     if finder == "cmake":
         (tmp_path / "CMakeLists.txt").write_text(
@@ -96,6 +96,6 @@ def test_the_wheel(plain_build, patient, baseline, tmp_path):
         PYTHONDONTWRITEBYTECODE="1",
     )
     check_command(tmp_path / "venv/bin/ostium", patient, baseline, tmp_path)
-    example = re.search("```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)[1]
+    example = re.search("```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.S)[1]
     (tmp_path / "mask.nii.gz").symlink_to(patient.folder / "mask.nii.gz")
     assert "LAD-1" in run(python, "-c", example, cwd=tmp_path)

@@ -30,8 +30,8 @@ int *ost_folds_deal(ost_arena *arena, const ost_cohort *cohort, const int *rows,
     return folds;
 }
 
-ost_split ost_split_of(ost_arena *arena, const int *rows, const int *folds, int count, int from, int to) {
-    ost_split split = {.rows = OST_NEW(arena, int, count)};
+ost_row_split ost_split_of(ost_arena *arena, const int *rows, const int *folds, int count, int from, int to) {
+    ost_row_split split = {.rows = OST_NEW(arena, int, count)};
     for (int i = 0; !arena->failed && i < count; i++) {
         if (folds[i] < from || folds[i] >= to) {
             split.rows[split.train_count++] = rows[i];
@@ -50,7 +50,7 @@ static double residual_of(const ost_cohort *cohort, int row) {
 }
 
 // Missing values take the mean, and count in the deviation as that. `filled` gets the training rows' values.
-static ost_scale scale_of(const double *values, const ost_split *split, double *filled) {
+static ost_scale scale_of(const double *values, const ost_row_split *split, double *filled) {
     ost_scale scale = {.low = INFINITY, .high = -INFINITY};
     int known = 0;
     for (int i = 0; i < split->train_count; i++) {
@@ -67,7 +67,7 @@ static ost_scale scale_of(const double *values, const ost_split *split, double *
     return scale;
 }
 
-static ost_status select_features(const ost_run *run, const ost_problem *problem, const ost_split *split,
+static ost_status select_features(const ost_run *run, const ost_problem *problem, const ost_row_split *split,
                                   ost_random *random, ost_fit *fit) {
     const int width = problem->features.count, count = split->train_count;
     ost_arena *arena = run->arena;
@@ -97,7 +97,7 @@ static ost_status select_features(const ost_run *run, const ost_problem *problem
 
 // Fills task->predicted, which `arena` owns, and perhaps task->model.
 static ost_status boost(ost_arena *arena, const ost_problem *problem, const ost_fit *fit,
-                        const ost_split *split, const ost_trial *trial, ost_boost_task *task,
+                        const ost_row_split *split, const ost_trial *trial, ost_boost_task *task,
                         ost_error *error) {
     const int width = problem->kept_count, count = split->train_count + split->test_count;
     float *rows = OST_NEW(arena, float, (size_t)count *width), *target = OST_NEW(arena, float, count);
@@ -137,7 +137,7 @@ typedef struct outcome {
     ost_error error;
 } outcome;
 
-static void try_fold(const ost_problem *problem, const ost_fit *fit, const ost_split *fold,
+static void try_fold(const ost_problem *problem, const ost_fit *fit, const ost_row_split *fold,
                      const ost_trial *trial, outcome *result) {
     OST_SCRATCH(scratch);
     ost_boost_task task = {0};
@@ -149,13 +149,13 @@ static void try_fold(const ost_problem *problem, const ost_fit *fit, const ost_s
     }
 }
 
-static ost_status search(const ost_run *run, const ost_problem *problem, const ost_split *split,
+static ost_status search(const ost_run *run, const ost_problem *problem, const ost_row_split *split,
                          ost_random *random, ost_fit *fit) {
     const int folds = problem->fold_count;
     ost_arena *arena = run->arena;
     const int *fold_of =
         ost_folds_deal(arena, problem->cohort, split->rows, split->train_count, folds, random);
-    ost_split *inner = OST_NEW(arena, ost_split, folds);
+    ost_row_split *inner = OST_NEW(arena, ost_row_split, folds);
     outcome *outcomes = OST_NEW(arena, outcome, OST_BLIND_TRIALS * folds);
     fit->trials = OST_NEW(arena, ost_trial, problem->trial_count);
     for (int f = 0; f < folds && !arena->failed; f++) {
@@ -185,8 +185,8 @@ static ost_status search(const ost_run *run, const ost_problem *problem, const o
     return OST_OK;
 }
 
-ost_status ost_fit_make(const ost_run *run, const ost_problem *problem, const ost_split *split, uint64_t seed,
-                        bool wants_model, ost_fit *fit) {
+ost_status ost_fit_make(const ost_run *run, const ost_problem *problem, const ost_row_split *split,
+                        uint64_t seed, bool wants_model, ost_fit *fit) {
     ost_random random = {seed};
     *fit = (ost_fit){0};
     OST_TRY(select_features(run, problem, split, &random, fit));

@@ -17,10 +17,10 @@ typedef struct ost_problem {
 } ost_problem;
 
 // The training rows come first.
-typedef struct ost_split {
+typedef struct ost_row_split {
     int train_count, test_count;
     int *rows;
-} ost_split;
+} ost_row_split;
 
 typedef struct ost_scale {
     double mean, deviation, low, high;
@@ -53,10 +53,10 @@ int *ost_folds_deal(ost_arena *arena, const ost_cohort *cohort, const int *rows,
 
 // Those of `rows` whose fold is below `from`, or `to` and above, are for training. Without memory it is
 // empty.
-ost_split ost_split_of(ost_arena *arena, const int *rows, const int *folds, int count, int from, int to);
+ost_row_split ost_split_of(ost_arena *arena, const int *rows, const int *folds, int count, int from, int to);
 
 // Uses the run's arena, threads and progress callback.
-ost_status ost_fit_make(const ost_run *run, const ost_problem *problem, const ost_split *split, uint64_t seed,
-                        bool wants_model, ost_fit *fit);
+ost_status ost_fit_make(const ost_run *run, const ost_problem *problem, const ost_row_split *split,
+                        uint64_t seed, bool wants_model, ost_fit *fit);
 
 #endif

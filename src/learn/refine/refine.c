@@ -11,7 +11,7 @@ enum { PAPER_FEATURES = 3, NESTED_FEATURES = 5 };
 
 // One split, and where its results go.
 typedef struct round_plan {
-    ost_split split;
+    ost_row_split split;
     uint64_t seed;
     int repeat;
     ost_error error;
@@ -19,7 +19,7 @@ typedef struct round_plan {
 
 static void record(ost_arena *arena, ost_refinement *refinement, const round_plan *plan, const ost_fit *fit) {
     const ost_cohort *cohort = refinement->problem.cohort;
-    const ost_split *split = &plan->split;
+    const ost_row_split *split = &plan->split;
     double *x = OST_NEW(arena, double, split->train_count), *y = OST_NEW(arena, double, split->train_count);
     if (arena->failed) {
         return;
@@ -100,7 +100,7 @@ static ost_status cross_validate(const ost_run *run, ost_refinement *refinement,
     }
     OST_CHECK_MEMORY(run->arena, run->error);
     OST_TRY(play_all(run, refinement, plans, count));
-    refinement->split = (ost_split){cohort->row_count, 0, rows};
+    refinement->split = (ost_row_split){cohort->row_count, 0, rows};
     return ost_fit_make(run, &refinement->problem, &refinement->split, ost_random_bits(random), true,
                         &refinement->fit);
 }

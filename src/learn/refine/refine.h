@@ -15,7 +15,7 @@ typedef struct ost_contender {
 
 typedef struct ost_refinement {
     ost_problem problem;
-    ost_split split; // of the model that is kept
+    ost_row_split split; // of the model that is kept
     ost_fit fit;
     int repeat_count, judged_rows, judged_patients;
     int *fold;              // [row_count]: where it was held out in the first repeat, from 1; or 0
