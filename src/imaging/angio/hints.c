@@ -137,6 +137,7 @@ static ost_status read_list(reader *work, json_t *root, const char *key,
 }
 
 ost_status ost_hints_read(const char *path, int view_count, ost_hints *hints, ost_error *error) {
+    *hints = (ost_hints){0};
     json_auto_t *root = NULL;
     OST_TRY(ost_json_read(path, LARGEST_FILE, &root, error));
     double version = json_number_value(json_object_get(root, "hints_version"));
