@@ -116,3 +116,21 @@ def test_ctrl_c_stops_a_long_solve(package, mask):
     with pytest.raises(KeyboardInterrupt):
         package.ffr(mask, model="3d", progress=progress)
     assert seen.count("3D flow") < 3
+
+
+def test_a_batch_feeds_evaluate(package, baseline, tmp_path):
+    table = baseline.folder / "points.csv"
+    rows = [f"p{n},{table},{3 + n},LAD,0.{9 - n}" for n in range(4)]
+    (tmp_path / "cases.csv").write_text("\n".join(["case,input,cardiac_output,vessel,measured_ffr", *rows]))
+    assert len(package.batch(tmp_path / "cases.csv", tmp_path / "study", samples=0).result["cases"]) == 4
+    scores = package.evaluate(tmp_path / "study", predicted="ffr", measured="measured_ffr").result
+    assert scores["n"] == 4 and scores["correlation"]["r"]["value"] > 0.95
+
+
+def test_a_ct_in_memory_is_segmented(package, tmp_path):
+    truth = package.phantom(seed=2, images="ct", pixel=0.7, slice=0.9, calcium=0, noise=15, contrast=450)
+    image = nib.load(truth.write(tmp_path) / "ct.nii.gz")
+    found = package.segment(np.asarray(image.dataobj), image.affine, name="found.nii")
+    for tree, true_tree in zip(found.result["trees"], truth.result["trees"], strict=True):
+        assert tree["ostium_mm"] == pytest.approx(true_tree["ostium_mm"], abs=3)
+    assert nib.load(found.write(tmp_path) / "found.nii").affine == pytest.approx(image.affine, abs=1e-4)
