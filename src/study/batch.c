@@ -76,6 +76,23 @@ static void remark_on_cases(ost_run *run, const ost_cases *cases) {
     }
 }
 
+// A batch locks its cases before it writes a table, so one that is there without the lock is someone else's.
+static ost_status check_tables_are_own(ost_study *study) {
+    static const char *const names[] = {"cases.csv", "lesions.csv", "exclusions.csv", "index.html"};
+    ost_run *run = &study->run;
+    const char *lock = ost_arena_format(run->arena, "%s/cases/" OST_LOCK_NAME, study->output);
+    for (int n = 0; n < OST_COUNT_OF(names); n++) {
+        const char *path = ost_arena_format(run->arena, "%s/%s", study->output, names[n]);
+        OST_CHECK_MEMORY(run->arena, run->error);
+        if (access(path, F_OK) == 0 && access(lock, F_OK) != 0) {
+            return ost_fail(run->error, OST_FILE_ERROR,
+                            "the results would replace %s, which no batch wrote; choose another folder",
+                            path);
+        }
+    }
+    return OST_OK;
+}
+
 static ost_status check_folder(ost_study *study) {
     ost_run *run = &study->run;
     if (!study->output) {
@@ -90,6 +107,7 @@ static ost_status check_folder(ost_study *study) {
         return ost_bad_file(run->error, index,
                             "a later version wrote it; update Ostium, or choose another folder");
     }
+    OST_TRY(json_object_get(earlier, "batch_version") ? OST_OK : check_tables_are_own(study));
     return access(dataset, F_OK) != 0
                ? OST_OK
                : ost_bad_file(run->error, study->output, "it holds a dataset; choose another folder");

@@ -1,6 +1,7 @@
 #include "study/cases.h"
 
 #include "io/file.h"
+#include "io/format.h"
 #include "io/input.h"
 #include "io/table.h"
 #include "io/text.h"
@@ -98,9 +99,7 @@ static ost_status add_path(ost_run *run, const char *path, ost_command command, 
     }
     ost_case_file role;
     ost_case one = {ost_case_key(run->arena, path, &role), .paths = {path}};
-    if (command == OST_COMMAND_BATCH) {
-        ost_case_identify(run->arena, &one);
-    }
+    ost_case_identify(run->arena, &one);
     OST_APPEND(run->arena, cases->at, cases->count, one);
     return OST_OK;
 }
@@ -187,7 +186,9 @@ ost_status ost_cases_list(ost_run *run, const char *const *paths, int path_count
         }
     }
     for (int c = 0; c < cases->count; c++) {
-        cases->at[c].hides_paths = command == OST_COMMAND_BATCH;
+        const char *const *own = cases->at[c].paths;
+        cases->at[c].hides_paths = command == OST_COMMAND_BATCH || cases->at[c].is_coded ||
+                                   (own[OST_CASE_IMAGE] && ost_is_dicom(own[OST_CASE_IMAGE]));
     }
     return name_cases(run, cases);
 }

@@ -82,8 +82,7 @@ ost_status ost_cases_in_manifest(ost_run *run, const char *path, ost_command com
 // code.
 ost_status ost_cases_add_dicom(ost_run *run, const char *folder, int first, ost_cases *cases);
 
-// For a batch's case that was named by its path: tells angiograms, and gives DICOM a code unless it has a
-// label.
+// For a case that was named by its path: tells angiograms, and gives DICOM a code unless it has a label.
 void ost_case_identify(ost_arena *arena, ost_case *one);
 
 // Whether the name is that of a volume or a surface.

@@ -267,9 +267,7 @@ ost_status ost_cases_in_manifest(ost_run *run, const char *path, ost_command com
     OST_CHECK_MEMORY(run->arena, run->error);
     for (int c = first; c < cases->count; c++) {
         name_case(&m, &cases->at[c]);
-        if (m.is_batch) {
-            ost_case_identify(run->arena, &cases->at[c]);
-        }
+        ost_case_identify(run->arena, &cases->at[c]);
     }
     return OST_OK;
 }

@@ -1,10 +1,12 @@
 #include "study/lesion_rows.h"
 
 #include "flow/steady/steady.h"
+#include "io/format.h"
 #include "io/input.h"
 #include "io/text.h"
 #include "report/lesion_table.h"
 #include "stats/cohort/cells.h"
+#include "study/cases.h"
 #include "study/option_table.h"
 
 #include <stdlib.h>
@@ -130,6 +132,14 @@ static ost_status list_wires(ost_study *study, bool *has_wire) {
     return OST_OK;
 }
 
+// A PACS names files and folders after patients, so DICOM gets the code that a batch would give it.
+static const char *case_code(ost_study *study) {
+    ost_case one = {.name = "",
+                    .paths = {study->paths[0], *study->run.options.ct ? study->run.options.ct : NULL}};
+    ost_case_identify(&study->arena, &one);
+    return one.name ? basename(one.name) : "";
+}
+
 // The input's name without its endings; or its folder's, where files are named for what they hold.
 static const char *case_name(ost_study *study) {
     static const char generic[] =
@@ -138,6 +148,9 @@ static const char *case_name(ost_study *study) {
         "truth_surface\ntruth_tree";
     if (*study->run.options.case_name || study->path_count == 0) {
         return study->run.options.case_name;
+    }
+    if (ost_is_dicom(study->paths[0])) {
+        return case_code(study);
     }
     char *path = ost_arena_format(&study->arena, "%s", study->paths[0]),
          *whole = realpath(study->paths[0], NULL);
@@ -155,7 +168,7 @@ static const char *case_name(ost_study *study) {
     char *slash = strrchr(real, '/');
     if (name && slash && slash > real && ost_is_listed(generic, name)) {
         *slash = '\0';
-        return basename(real);
+        return ost_is_dicom(study->run.options.ct) ? case_code(study) : basename(real);
     }
     return name ? name : "";
 }

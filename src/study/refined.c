@@ -97,10 +97,11 @@ static ost_status value_of(applying *work, const ost_refiner_input *input, const
         *value = NAN;
         OST_TRY(input->level ? OST_OK : ost_cell_number(run, cell, value));
     }
+    json_auto_t *level = NULL; // it holds `text` to the end
     if (input->level) {
         char number[32];
         snprintf(number, sizeof number, "%.10g", *value);
-        json_auto_t *level = ost_json_text(ost_key_of_category(isnan(*value) ? text : number).text);
+        level = ost_json_text(ost_key_of_category(isnan(*value) ? text : number).text);
         text = level ? json_string_value(level) : "";
         *value = *text ? (double)(strcmp(text, input->level) == 0) : NAN;
     }

@@ -10,6 +10,8 @@
 #include "study/worker.h"
 
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 // Generous guesses at a case's memory. One that runs out is tried again alone.
@@ -208,6 +210,22 @@ static ost_status enter_folder(crew *c, const char *folder) {
                      folder);
 }
 
+// A case's folder is cleared when it is redone, and searches for inputs pass over it.
+static ost_status check_inputs_lie_apart(const ost_run *run, const ost_cases *cases, const char *folder) {
+    char *store = realpath(folder, NULL);
+    bool is_inside = false;
+    for (int i = 0; store && !is_inside && i < cases->count * OST_CASE_FILES; i++) {
+        const char *path = cases->at[i / OST_CASE_FILES].paths[i % OST_CASE_FILES];
+        char *real = path ? realpath(path, NULL) : NULL;
+        is_inside = real && strncmp(real, store, strlen(store)) == 0 && real[strlen(store)] == '/';
+        free(real);
+    }
+    free(store);
+    return is_inside ? ost_fail(run->error, OST_FILE_ERROR,
+                                "the results would go among the inputs in %s; choose another folder", folder)
+                     : OST_OK;
+}
+
 ost_status ost_cases_run(ost_run *run, const ost_cases *cases, const ost_case_job *job, const char *folder,
                          ost_case_state *states) {
     OST_SCRATCH(scratch);
@@ -220,6 +238,7 @@ ost_status ost_cases_run(ost_run *run, const ost_cases *cases, const ost_case_jo
               .queue = OST_NEW(scratch, int, cases->count),
               .goes_alone = OST_NEW(scratch, bool, cases->count)};
     OST_CHECK_MEMORY(scratch, run->error);
+    OST_TRY(check_inputs_lie_apart(run, cases, folder));
     OST_TRY(enter_folder(&c, folder));
     for (int step = 0; step < cases->count; step++) {
         const int index = (ost_launch_first(c.launch, cases->count) + step) % cases->count;

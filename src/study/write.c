@@ -9,6 +9,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// Users give this name to their own measurements too.
+static bool is_users_lesion_table(const char *path) {
+    static const char header[] = "case,lesion,tree,vessel,";
+    OST_SCRATCH(scratch);
+    ost_bytes start;
+    return strcmp(basename(path), "lesions.csv") == 0 &&
+           ost_file_read_start(scratch, path, sizeof header, &start, NULL) == OST_OK && start.size > 0 &&
+           strncmp(start.data, header, strlen(header)) != 0;
+}
+
 static ost_status check_replaceable(const ost_study *study, const char *target, ost_error *error) {
     struct stat old, input;
     if (stat(target, &old) != 0) {
@@ -21,6 +31,12 @@ static ost_status check_replaceable(const ost_study *study, const char *target, 
             return ost_fail(error, OST_FILE_ERROR,
                             "the results would replace the input %s; choose another folder", path);
         }
+    }
+    if (S_ISREG(old.st_mode) && is_users_lesion_table(target)) {
+        return ost_fail(
+            error, OST_FILE_ERROR,
+            "the results would replace %s, which another program saved; move it, or choose another folder",
+            target);
     }
     return S_ISDIR(old.st_mode) ? ost_file_error(error, "replace", target, EISDIR) : OST_OK;
 }

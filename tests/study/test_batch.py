@@ -249,6 +249,30 @@ def test_dicom_cases_get_codes(ostium, gdcm, tubes, tmp_path):
     named = Batch(ostium, tmp_path / "named", listed)
     assert set(named.cases) > {key["Roe^A/XA"], key["Roe^E/Roe.dcm"]} and "Roe" not in json.dumps(named.json)
     assert "would replace" in ostium.run("batch", listed, "--key", listed, "-o", named.folder).stderr
+    single = ostium.ffr(folder / "Roe^E/Roe.dcm").folder
+    assert {row["case"] for row in rows(single / "lesions.csv")} == {key["Roe^E/Roe.dcm"]}
+    assert not any(b"Roe^" in data or b"Roe.dcm" in data for data in contents(single).values())
+    shutil.copy(tubes / "bad.nii.gz", folder / "Roe^B/mask.nii.gz")
+    listed = write(tmp_path / "data.csv", "mask,image", "in/Roe^B/mask.nii.gz,in/Roe^B/CT")
+    refusal = ostium.run("dataset", listed, "-o", tmp_path / "data").stderr
+    assert "Case mask-" in refusal and "Roe" not in refusal
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_users_own_table_is_not_replaced(ostium, tubes, tmp_path, name):
+    own = write(tmp_path / name, "patient,ffr", "1,0.8")
+    for command in ["batch", "ffr"] if name == "lesions.csv" else ["batch"]:
+        done = ostium.run(command, tubes / "t0.nii.gz", "-o", tmp_path)
+        assert done.returncode == 1 and "would replace" in done.stderr
+        assert own.read_text() == "patient,ffr\n1,0.8\n"
+
+
+@pytest.mark.parametrize("command", ["batch", "dataset"])
+def test_results_do_not_go_among_the_inputs(ostium, tubes, tmp_path, command):
+    (tmp_path / "cases/a").mkdir(parents=True)
+    shutil.copy(tubes / "t0.nii.gz", tmp_path / "cases/a/mask.nii.gz")
+    assert "among the inputs" in ostium.run(command, tmp_path / "cases", "-o", tmp_path).stderr
+    assert os.listdir(tmp_path / "cases/a") == ["mask.nii.gz"]
 
 
 def test_a_killed_run_resumes_to_the_same_bytes(ostium, tubes, alone, tmp_path):

@@ -326,6 +326,17 @@ def test_a_model_from_other_settings_is_refused(ostium, tube, setting):
     assert "other simulation settings" in ostium.refusal("ffr", tube, "--refine", STORED, *setting)
 
 
+def test_a_category_is_doubted_only_if_the_cohort_lacked_it(ostium, tube, tmp_path):
+    model = json.loads((STORED / "model.json").read_text())
+    model["features"][0].update(column="sex", level="male", levels="female\nmale\n", simulated=False)
+    (tmp_path / "model.json").write_text(json.dumps(model))
+    (tmp_path / "chart.csv").write_text("case,sex\na,F\nb,other\n")
+    for case in "ab":
+        options = ("--refine", tmp_path / "model.json", "--clinical", tmp_path / "chart.csv", "--case", case)
+        done = ostium.run("ffr", tube, *options, "-o", tmp_path / case)
+        assert done.returncode == 0 and ("no such values of sex" in done.stderr) == (case == "b")
+
+
 def test_a_stored_model_opens_and_a_damaged_one_does_not(ostium, tube, tmp_path):
     for lesion in ostium.ffr(tube, "--refine", STORED / "model.json").lesions.values():
         assert lesion["refined_ffr"] - lesion["ffr"] == pytest.approx(
