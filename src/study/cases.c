@@ -76,6 +76,17 @@ void ost_case_scrub(const ost_case *one, const char *folder, ost_error *error) {
     }
 }
 
+void ost_settings_scrub(json_t *settings) {
+    static const char *const keys[] = {"ct", "compare", "corrections", "hints", "geometry"};
+    for (int k = 0; k < OST_COUNT_OF(keys); k++) {
+        const char *path = json_string_value(json_object_get(settings, keys[k]));
+        if (path && *path) {
+            json_object_set_new(settings, keys[k],
+                                json_string(ost_is_dicom(path) ? ost_input_name(path) : "(path withheld)"));
+        }
+    }
+}
+
 static bool is_centerline_table(const char *path) {
     static const char *const columns[] = {"parent", "x_mm", NULL};
     OST_SCRATCH(scratch);

@@ -6,6 +6,8 @@
 #include "base/run.h"
 #include "io/table.h"
 
+#include <jansson.h>
+
 typedef enum ost_case_file {
     OST_CASE_ANATOMY,
     OST_CASE_IMAGE,
@@ -67,6 +69,9 @@ ost_status ost_case_options(const ost_case *one, ost_options *options, ost_error
 // Takes the case's paths, which may hold a patient's name, out of a message. `folder` is its results', or
 // NULL.
 void ost_case_scrub(const ost_case *one, const char *folder, ost_error *error);
+
+// In a run's settings, withholds the paths of files that are kept in a patient's own folder.
+void ost_settings_scrub(json_t *settings);
 
 // Whether a search for inputs leaves this out: it is hidden, or holds results.
 bool ost_is_passed_over(const char *path, bool is_folder);

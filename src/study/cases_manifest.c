@@ -68,11 +68,13 @@ static int column_titled(const ost_table *table, const char *titles) {
 
 static bool may_identify(const char *title) {
     static const char words[] =
-        "name\nsurname\nforename\nfirstname\nlastname\npatientname\ninitials\nmrn\ndob\nbirth\nbirthdate\n"
-        "birthday\npatientbirthdate\ndate\nstudydate\naddress\npostcode\nzip\nphone\ntelephone\nemail\nssn\nn"
-        "hs\n"
-        "accession\naccessionnumber\nuid\nrecord\nhospital number\nhospital "
-        "id\nnote\nnotes\ncomment\ncomments";
+        "name\nsurname\nforename\nfirstname\nlastname\nfullname\npatientname\npatientsname\ninitials\n"
+        "mrn\npatientid\npatient id\npatient_id\nssn\nnhs\nhospital number\nhospital id\n"
+        "dob\nbirth\nbirthdate\nbirthday\ndateofbirth\npatientbirthdate\ndate\nstudydate\n"
+        "address\npostcode\nzip\nphone\ntelephone\nemail\n"
+        "accession\naccessionnumber\nuid\nstudyinstanceuid\nrecord\nnote\nnotes\ncomment\ncomments\n"
+        "nachname\nvorname\ngeburtsdatum\ndatum\nnom\nprenom\nprénom\nnaissance\n"
+        "apellido\napellidos\nfecha\nnome\ncognome\nnascita\nnaam\ngeboortedatum";
     bool is_listed = ost_is_listed(words, title);
     for (size_t length; *title && !is_listed; title += length + (title[length] != '\0')) {
         char word[OST_MAX_NAME];

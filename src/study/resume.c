@@ -88,6 +88,7 @@ static ost_status work_on(void *context, ost_error *error) {
     OST_TRY(ost_case_record_clear(t->folder, error));
     OST_TRY(c->job->work(&own, &c->cases->at[t->index], &c->states[t->index], t->folder, record));
     json_auto_t *usual = json_pack("{so}", "settings", ost_options_json(&own.options, c->job->command));
+    ost_settings_scrub(json_object_get(usual, "settings"));
     ost_remarks_json(&own, usual);
     json_object_update_missing(record, usual);
     return OST_OK;

@@ -3,6 +3,7 @@
 
 #include "io/format.h"
 #include "io/text.h"
+#include "study/cases.h"
 #include "study/corrected.h"
 #include "study/option_table.h"
 
@@ -55,10 +56,17 @@ static ost_status list_inputs(ost_study *study, json_t *list) {
 }
 
 static json_t *shown_settings(const ost_study *study) {
-    ost_options options = study->run.options;
-    snprintf(options.ct, sizeof options.ct, "%s", shown_path(study, study->run.options.ct));
-    snprintf(options.compare, sizeof options.compare, "%s", shown_path(study, study->run.options.compare));
-    return ost_options_json(&options, study->command);
+    const ost_options *options = &study->run.options;
+    json_t *settings = ost_options_json(options, study->command);
+    bool has_dicom = shown_path(study, options->ct) != options->ct ||
+                     shown_path(study, options->compare) != options->compare;
+    for (int p = 0; p < study->path_count; p++) {
+        has_dicom |= shown_path(study, study->paths[p]) != study->paths[p];
+    }
+    if (has_dicom) {
+        ost_settings_scrub(settings);
+    }
+    return settings;
 }
 
 // The JSON is the last file, so that where it is new, so are the others.

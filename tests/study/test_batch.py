@@ -217,6 +217,7 @@ def test_corrections_are_taken_in_and_kept(ostium, tubes, alone, tmp_path):
     assert {row["case"] for row in batch.lesions} == {"t0", "t1", "t3", "t6", "t7"}
     single = ostium.ffr(tubes / "t3.nii.gz", "--corrections", out / "corrections/t3.corrections.json")
     assert single.rows == rows(out / "cases/t3/points.csv") and single.ostia["tree1"][2] < 104
+    assert str(tmp_path) not in (out / "cases/t3/case.json").read_text()
     shutil.rmtree(downloads)
     again = Batch(ostium, out, tubes)
     assert (again.made, again.status) == (0, {**batch.status, "t5": "doubtful"})
@@ -249,13 +250,21 @@ def test_dicom_cases_get_codes(ostium, gdcm, tubes, tmp_path):
     named = Batch(ostium, tmp_path / "named", listed)
     assert set(named.cases) > {key["Roe^A/XA"], key["Roe^E/Roe.dcm"]} and "Roe" not in json.dumps(named.json)
     assert "would replace" in ostium.run("batch", listed, "--key", listed, "-o", named.folder).stderr
-    single = ostium.ffr(folder / "Roe^E/Roe.dcm").folder
+    edits = review(folder / "Roe^E/review.json", verdict="accept")
+    single = ostium.ffr(folder / "Roe^E/Roe.dcm", "--corrections", edits).folder
     assert {row["case"] for row in rows(single / "lesions.csv")} == {key["Roe^E/Roe.dcm"]}
     assert not any(b"Roe^" in data or b"Roe.dcm" in data for data in contents(single).values())
     shutil.copy(tubes / "bad.nii.gz", folder / "Roe^B/mask.nii.gz")
     listed = write(tmp_path / "data.csv", "mask,image", "in/Roe^B/mask.nii.gz,in/Roe^B/CT")
     refusal = ostium.run("dataset", listed, "-o", tmp_path / "data").stderr
     assert "Case mask-" in refusal and "Roe" not in refusal
+
+
+def test_columns_that_identify_are_not_carried(ostium, tubes, tmp_path):
+    columns = "case,input,patient,PatientID,Nachname,Geburtsdatum"
+    listed = write(tmp_path / "list.csv", columns, f"a,{tubes}/t0.nii.gz,1,Roe1,Roe,Roe")
+    batch = Batch(ostium, tmp_path / "out", listed)
+    assert batch.lesions and not any("Roe" in str(row) for row in batch.lesions)
 
 
 @pytest.mark.parametrize("name", TABLES)
