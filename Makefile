@@ -2,6 +2,7 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 FUZZ_LEVEL ?= $(if $(FUZZ_FLAGS),-O1,-O0)
+CTEST_FLAGS ?=
 JOBS ?= $(shell nproc)
 
 .PHONY: all demo deb test fuzz lint clean
@@ -23,7 +24,7 @@ test:
 	@scripts/install-packages build test
 	cmake -S . -B $(BUILD) -G Ninja -DOSTIUM_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build $(BUILD)
-	OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_FLAGS)
 
 # Short seeded runs, or for instance: make fuzz FUZZ_FLAGS="a.nrrd -max_total_time=600"
 fuzz:

@@ -19,7 +19,9 @@ foreach(file IN LISTS test_files)
   else()
     add_test(NAME ${name} COMMAND ${OSTIUM_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${file}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT OSTIUM_BUILD=${PROJECT_BINARY_DIR})
+    # gcc 12's leak check crashes on the thread-local data of a module, unless it leaves them alone.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+                         "OSTIUM_BUILD=${PROJECT_BINARY_DIR};ASAN_OPTIONS=intercept_tls_get_addr=0")
   endif()
 endforeach()
 

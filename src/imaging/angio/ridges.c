@@ -5,6 +5,8 @@
 #include "base/sort.h"
 #include "imaging/angio/camera.h"
 
+#include <stdlib.h>
+
 #define WIDEST_MM 11.0 // of vessels side by side; anything wider is background
 #define FINEST_MM 0.42 // of the Gaussians, each 1.5 times the last
 #define FLOOR 1.7      // deviations of the clutter that a chain must keep above
@@ -64,7 +66,7 @@ static void draw_out(const ost_plane *curve, ost_vec3 step, const ost_plane *out
         far = (int)(lround(2 * step.y) * w + lround(2 * step.x));
     const float *v = curve->values;
     float *restrict mean = out->values;
-    for (int i = far < 0 ? -far : far, end = ost_plane_size(curve) - i; i < end; i++) {
+    for (int i = ost_max_int(abs(near), abs(far)), end = ost_plane_size(curve) - i; i < end; i++) {
         mean[i] = 0.26F * v[i] + 0.22F * (v[i - near] + v[i + near]) + 0.15F * (v[i - far] + v[i + far]);
     }
 }
