@@ -80,7 +80,8 @@ static void set_owner(clipper *work, const closure *end, int owner) {
 // How far an inlet may move in past small branches, which are then left out.
 static int past_small_branches(const ost_tree *tree, int point) {
     const ost_point *points = tree->points;
-    double share = tree->vessels[points[point].vessel].territory == OST_TERRITORY_LM ? SMALL_BRANCH : SIDE_BRANCH;
+    double share =
+        tree->vessels[points[point].vessel].territory == OST_TERRITORY_LM ? SMALL_BRANCH : SIDE_BRANCH;
     for (; points[point].child_count && points[point].distance_mm < PAST_BRANCHES_MM; point++) {
         for (const ost_vessel *vessel = tree->vessels; vessel < tree->vessels + tree->vessel_count;
              vessel++) {

@@ -10,8 +10,8 @@ void ost_banded_factor(const ost_banded *matrix) {
             for (int k = first; k < column; k++) {
                 *entry -= *ost_banded_at(matrix, row, k) * *ost_banded_at(matrix, column, k);
             }
-            *entry = column < row ? *entry / *ost_banded_at(matrix, column, column)
-                                  : sqrt(ost_max(*entry, least));
+            *entry =
+                column < row ? *entry / *ost_banded_at(matrix, column, column) : sqrt(ost_max(*entry, least));
         }
     }
 }
