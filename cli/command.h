@@ -10,12 +10,12 @@ enum { EXIT_BAD_INPUT = 1, EXIT_USAGE = 2, MAX_INPUTS = 16384 };
 typedef struct command {
     const char *name, *arguments, *purpose;
     ost_command id;
+    bool names_file;   // -o may name its main file, and `work` gets that name or NULL
     const char *input; // what it needs, or NULL if it takes none
     // One of these; the second for a command that stores its work as it goes.
     ost_status (*make)(const char *const *, int, const ost_options *, ost_study **, ost_error *);
     ost_status (*work)(const char *const *, int, const char *, const ost_options *, ost_study **,
                        ost_error *);
-    bool names_file; // -o may name its main file, and `work` gets that name or NULL
 } command;
 
 typedef struct invocation {
