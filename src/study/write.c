@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 // Users give this name to their own measurements too.
@@ -17,6 +18,16 @@ static bool is_users_lesion_table(const char *path) {
     return strcmp(basename(path), "lesions.csv") == 0 &&
            ost_file_read_start(scratch, path, sizeof header, &start, NULL) == OST_OK && start.size > 0 &&
            strncmp(start.data, header, strlen(header)) != 0;
+}
+
+// A run moves its result.json in last, so a lumen that has changed since then holds someone's edits.
+static bool is_edited_lumen(const char *path, const struct stat *lumen) {
+    OST_SCRATCH(scratch);
+    const char *name = basename(path),
+               *record = ost_arena_format(scratch, "%.*sresult.json", (int)(name - path), path);
+    struct stat last;
+    return strcmp(name, "lumen.nii.gz") == 0 &&
+           (!record || stat(record, &last) != 0 || difftime(lumen->st_mtime, last.st_ctime) > 0);
 }
 
 static ost_status check_replaceable(const ost_study *study, const char *target, ost_error *error) {
@@ -32,7 +43,7 @@ static ost_status check_replaceable(const ost_study *study, const char *target, 
                             "the results would replace the input %s; choose another folder", path);
         }
     }
-    if (S_ISREG(old.st_mode) && is_users_lesion_table(target)) {
+    if (S_ISREG(old.st_mode) && (is_users_lesion_table(target) || is_edited_lumen(target, &old))) {
         return ost_fail(
             error, OST_FILE_ERROR,
             "the results would replace %s, which another program saved; move it, or choose another folder",
