@@ -203,17 +203,6 @@ def test_a_phantom_s_study_folder(ostium, gdcm, tmp_path):
         assert result.lesions["LAD-1"][key] == pytest.approx(truth.lesions["LAD-1"][key], abs=tolerance)
 
 
-@pytest.mark.parametrize(
-    ("seed", "side"), [(117, "right"), (130, "left")], ids=["along epipolar lines", "tips that nearly meet"]
-)
-def test_a_misleading_course_is_followed(ostium, gdcm, seed, side):
-    truth = ostium.phantom("--seed", seed, "--images", "angiograms", "--side", side)
-    result = angio(ostium, *sorted(truth.folder.glob("*.dcm")))
-    error = distances(result, truth.positions()[[row["tree"] == side for row in truth.rows]])
-    assert np.sqrt(np.mean(error**2)) < 0.6
-    assert result.lesions.keys() == {name for name, lesion in truth.lesions.items() if lesion["tree"] == side}
-
-
 def test_real_phantom_lies_on_a_third_view(ostium, reference, gdcm):
     runs = [reference / f"angiograms/phantom/IM{n}.dcm" for n in (5, 7, 1)]
     assert "view 3: it lacks ImagerPixelSpacing" in ostium.refusal("angio", *runs)

@@ -47,22 +47,10 @@ double ost_epipolar_height(const ost_epipolar *planes, const ost_camera *camera,
     return planes->reach_mm * atan2(v3_dot(ray, planes->up), v3_dot(ray, planes->outward));
 }
 
-static ost_vec3 turned(ost_vec3 vector, ost_vec3 hinge, double angle) {
-    ost_vec3 aside = v3_cross(hinge, vector);
-    return v3_step(v3_step(vector, aside, sin(angle)), v3_cross(hinge, aside), 1 - cos(angle));
-}
-
 ost_camera ost_camera_corrected(const ost_camera *first, const ost_camera *second,
                                 const double pose[OST_POSE_COUNT]) {
     ost_epipolar planes = ost_epipolar_make(first, second);
-    ost_vec3 hinge = v3_unit(v3_cross(planes.up, second->axis));
-    double tilt = pose[OST_POSE_TILT] * RADIANS;
-    ost_camera tilted = *second;
-    tilted.source = turned(second->source, hinge, tilt);
-    tilted.axis = turned(second->axis, hinge, tilt);
-    tilted.right = turned(second->right, hinge, tilt);
-    tilted.down = turned(second->down, hinge, tilt);
     return ost_camera_moved(
-        &tilted, v3_step(v3_scale(planes.up, pose[OST_POSE_RISE]), planes.outward, pose[OST_POSE_DEPTH]),
+        second, v3_step(v3_scale(planes.up, pose[OST_POSE_RISE]), planes.outward, pose[OST_POSE_DEPTH]),
         pose[OST_POSE_ROLL] * RADIANS);
 }

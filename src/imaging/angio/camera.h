@@ -64,9 +64,9 @@ ost_epipolar ost_epipolar_make(const ost_camera *a, const ost_camera *b);
 double ost_epipolar_height(const ost_epipolar *planes, const ost_camera *camera, ost_vec3 place);
 
 // What two views can tell of the second one's true pose: a shift across the epipolar planes, one within them
-// that changes its magnification, and in degrees a roll, and a tilt out of those planes about the isocentre.
-// A shift toward the other source only scales the whole scene, so it is taken as none.
-enum { OST_POSE_RISE, OST_POSE_DEPTH, OST_POSE_ROLL, OST_POSE_TILT, OST_POSE_COUNT };
+// that changes its magnification, and a roll in degrees. A shift toward the other source only scales the
+// whole scene, so it is taken as none.
+enum { OST_POSE_RISE, OST_POSE_DEPTH, OST_POSE_ROLL, OST_POSE_COUNT };
 
 ost_camera ost_camera_corrected(const ost_camera *first, const ost_camera *second,
                                 const double pose[OST_POSE_COUNT]);

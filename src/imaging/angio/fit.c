@@ -4,22 +4,15 @@
 #include "base/banded.h"
 #include "imaging/angio/model.h"
 
-#define STIFFNESS 1500.0        // per mm squared of second difference
-#define LEVEL_STIFFNESS 8e3     // more of that within an epipolar plane,
-#define LEVEL_EVENNESS 3e6      // and likewise of third difference
-#define LEVEL_SINE 0.25         // of the angle to that plane, at which a quarter of both is left
-#define LEVEL_MATCH_WEIGHT 0.12 // per mm squared along a ridge: for a vessel in that plane,
-#define STEEP_MATCH_WEIGHT 0.52 // for one across it,
-#define TIP_MATCH_WEIGHT 2.0    // and at a tip, which would otherwise creep
-#define DAMPING 0.02
+#define STIFFNESS 1500.0 // per mm squared of second difference
+#define MATCH_WEIGHT 2.0 // per mm squared along a ridge, which holds the depth where nothing else does
+#define DAMPING 0.3
 #define DENSITY_REACH_MM 9.0
 #define OWN_SHARE 0.45 // of a vessel's deepest attenuation, that its mean ray has already met
 #define SLIP_REACH_MM 1.5
 enum { COLUMNS = 1 + OST_POSE_COUNT }; // right-hand sides: the measurements, then each unknown of the pose
-enum { TIP_KNOTS = 3, BAND = 12 };     // the axes of four knots
 
-static const double third_difference[] = {-1, 3, -3, 1}, second_difference[] = {1, -2, 1},
-                    first_difference[] = {-1, 1};
+static const double second_difference[] = {1, -2, 1}, first_difference[] = {-1, 1};
 
 typedef struct pose_system {
     double matrix[OST_POSE_COUNT * OST_POSE_COUNT], side[OST_POSE_COUNT];
@@ -53,57 +46,36 @@ static void add_sight(const ost_model_tree *model, const ost_knot *knot, int vie
     }
 }
 
-// Penalises a difference of `count` knots' positions in one direction, if the limb has them all.
-static void stiffen(const ost_limb *limb, int first, const double *difference, int count, ost_vec3 direction,
-                    double weight, const ost_banded *normal, double *sides) {
-    if (first < 0 || first + count > limb->count) {
-        return;
-    }
-    double terms[BAND] = {0}, bend = 0;
-    for (int i = 0; i < 3 * count; i++) {
-        terms[i] = difference[i / 3] * direction.axis[i % 3];
-        bend += terms[i] * limb->at[first + i / 3].position.axis[i % 3];
-    }
-    ost_banded_add(normal, 3 * first, 1, terms, 3 * count, weight);
-    for (int i = 0; i < 3 * count; i++) {
-        sides[3 * first + i] -= weight * terms[i] * bend;
-    }
-}
-
 // Returns the knots' steps for each right-hand side, and eliminates them from the pose's equations.
 static double *solve_limb(ost_arena *scratch, const ost_model_tree *model, const ost_limb *limb,
                           pose_system *pose) {
     int size = 3 * limb->count;
-    ost_banded normal = {size, BAND - 1, OST_NEW(scratch, double, BAND *size)};
+    ost_banded normal = {size, 6, OST_NEW(scratch, double, 7 * size)};
     double *sides = OST_NEW(scratch, double, COLUMNS *size);
-    ost_vec3 up = ost_epipolar_make(&model->views[0].view->camera, &model->views[1].view->camera).up;
     for (int k = 0; k < limb->count && !scratch->failed; k++) {
         const ost_knot *knot = &limb->at[k];
-        ost_vec3 tangent = ost_limb_tangent(limb, k);
-        double sine = fabs(v3_dot(up, tangent)),
-               match_weight = k >= limb->count - TIP_KNOTS
-                                  ? TIP_MATCH_WEIGHT
-                                  : LEVEL_MATCH_WEIGHT + sine * (STEEP_MATCH_WEIGHT - LEVEL_MATCH_WEIGHT);
         for (int v = 0; v < model->view_count; v++) {
             add_sight(model, knot, v, &knot->in[v], k, &normal, sides, pose);
             if (v < 2) {
                 ost_sight along = {.centre = knot->in[v].matched,
                                    .across = ost_across(knot->in[v].across),
-                                   .centre_weight = match_weight};
+                                   .centre_weight = MATCH_WEIGHT};
                 add_sight(model, knot, v, &along, k, &normal, sides, pose);
             }
         }
-        ost_banded_add(&normal, 3 * k, 1, tangent.axis, 3, k == 0 || k == limb->count - 1 ? 30 : DAMPING);
+        ost_banded_add(&normal, 3 * k, 1, ost_limb_tangent(limb, k).axis, 3,
+                       k == 0 || k == limb->count - 1 ? 30 : DAMPING);
         for (int a = 0; a < 3; a++) {
             *ost_banded_at(&normal, 3 * k + a, 3 * k + a) += k == 0 && limb->parent >= 0 ? 3 : DAMPING;
-            stiffen(limb, k - 1, second_difference, 3, v3(a == 0, a == 1, a == 2), STIFFNESS, &normal, sides);
+            if (k >= 2) {
+                double bend =
+                    knot[-2].position.axis[a] - 2 * knot[-1].position.axis[a] + knot->position.axis[a];
+                ost_banded_add(&normal, 3 * (k - 2) + a, 3, second_difference, 3, STIFFNESS);
+                for (int i = 0; i < 3; i++) {
+                    sides[3 * (k - 2 + i) + a] -= STIFFNESS * second_difference[i] * bend;
+                }
+            }
         }
-        // Within an epipolar plane the frames say little of depth, and the least error of pose would set it
-        // wandering. There the vessel keeps the curve that it has on either side.
-        double level = 1 / ost_square(1 + ost_square(sine / LEVEL_SINE));
-        ost_vec3 aside = v3_cross(up, tangent);
-        stiffen(limb, k - 1, second_difference, 3, aside, level * LEVEL_STIFFNESS, &normal, sides);
-        stiffen(limb, k - 1, third_difference, 4, aside, level * LEVEL_EVENNESS, &normal, sides);
     }
     double *steps = scratch->failed ? NULL : ost_arena_copy(scratch, sides, sizeof *sides * COLUMNS * size);
     if (!steps) {
@@ -125,7 +97,7 @@ static double *solve_limb(ost_arena *scratch, const ost_model_tree *model, const
 }
 
 static void move_knots(ost_arena *scratch, ost_model_tree *model) {
-    static const double deviation[] = {100, 4, 0.2, 0.2}; // narrow, since neighbouring knots err together
+    static const double deviation[] = {100, 4, 0.1}; // narrow, since neighbouring knots err together
     const ost_camera *first = &model->views[0].view->stated, *second = &model->views[1].view->stated;
     pose_system pose = {0};
     ost_banded matrix = {OST_POSE_COUNT, OST_POSE_COUNT - 1, pose.matrix};

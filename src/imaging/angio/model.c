@@ -3,19 +3,14 @@
 
 #include "base/sort.h"
 
-#include <stdlib.h>
-
 #define SHORTEST_LIMB_MM 5.0
 #define THINNEST_RADIUS_MM 0.42
 #define UNSEEN_RADIUS_MM 0.33
-#define LEAP_RADIUS_MM 1.0
-#define LEAP_COSINE 0.35 // 70 degrees
-#define TIP_MM 1.5       // where a vessel's shadow fades
-#define ASTRAY 1.6       // tolerances of reprojection error, over a limb
-#define CLEAR_MM 0.15    // the deviation of a radius that is seen well
-#define MOUTH_MM 2.4 // a lumen that is at its full width this soon after the catheter has no ostial lesion
+#define TIP_MM 1.5    // where a vessel's shadow fades
+#define ASTRAY 1.6    // tolerances of reprojection error, over a limb
+#define CLEAR_MM 0.15 // the deviation of a radius that is seen well
+#define MOUTH_MM 2.4  // a lumen that is at its full width this soon after the catheter has no ostial lesion
 enum { OSTIUM_REACH = 24, EVEN_KNOTS = 80, UNSEEN_KNOTS = 6, CATHETER_MARKS = 15, FADING_KNOTS = 12 };
-enum { LEAP_KNOTS = 10 };
 
 static ost_knot knot_between(const ost_knot *a, const ost_knot *b, double t) {
     ost_knot knot = t < 0.5 ? *a : *b;
@@ -230,25 +225,8 @@ static int knots_beyond(const ost_model_tree *model, const ost_limb *limb, int k
     return count;
 }
 
-// A thin vessel that fades just where it turns sharply has ended, and the path has leapt to another. Near a
-// junction such a turn is only a branch setting off.
-static bool is_leap(const ost_model_tree *model, const ost_limb *limb, int k) {
-    if (k < 3 * LEAP_KNOTS || k + LEAP_KNOTS >= limb->count || limb->at[k - 3 * LEAP_KNOTS].is_catheter) {
-        return false;
-    }
-    for (const ost_limb *child = limb + 1; child < model->limbs + model->limb_count; child++) {
-        if (child->count && child->parent == limb - model->limbs && abs(child->joint - k) < 2 * LEAP_KNOTS) {
-            return false;
-        }
-    }
-    double before = ost_max(limb->at[k - LEAP_KNOTS].radius, limb->at[k - 2 * LEAP_KNOTS].radius);
-    return before < LEAP_RADIUS_MM && limb->at[k].radius < 0.6 * before &&
-           v3_dot(ost_limb_tangent(limb, k - LEAP_KNOTS), ost_limb_tangent(limb, k + LEAP_KNOTS)) <
-               LEAP_COSINE;
-}
-
-// Up to a leap, or a stretch that one view shows as a vessel and another as nothing: there the path left its
-// vessel. If much of the tree matches beyond it, it is a throat or a gap in the filling instead.
+// Up to a stretch that one view shows as a vessel and another as nothing: there the path left its vessel. If
+// much of the tree matches beyond it, it is a throat or a gap in the filling instead.
 static int sound_length(const ost_model_tree *model, const ost_limb *limb) {
     for (int k = 0, run = 0; k < limb->count; k++) {
         double least = INFINITY, most = 0;
@@ -257,8 +235,7 @@ static int sound_length(const ost_model_tree *model, const ost_limb *limb) {
             most = sight->radius_weight > 4 ? ost_max(most, sight->radius_mm) : most;
         }
         run = least < UNSEEN_RADIUS_MM && most > 2 * least && !limb->at[k].is_catheter ? run + 1 : 0;
-        if ((run > UNSEEN_KNOTS || is_leap(model, limb, k)) &&
-            knots_beyond(model, limb, k) < knots_beyond(model, model->limbs, 0) / 3) {
+        if (run > UNSEEN_KNOTS && knots_beyond(model, limb, k) < knots_beyond(model, model->limbs, 0) / 3) {
             return k - run;
         }
     }

@@ -94,7 +94,7 @@ static double misfit(const aligner *work, const double *pose) {
 
 void ost_pose_refine(ost_arena *scratch, const ost_matching *matching, const ost_pairing *pairing,
                      double *pose) {
-    static const double steps[] = {1.5, 14, 0.7}; // the tilt is too fine for ridges, and is left to the fit
+    static const double steps[] = {1.5, 14, 0.7};
     int count = matching->matches.count;
     aligner work = {matching,
                     {OST_NEW(scratch, ost_trait, count), OST_NEW(scratch, ost_trait, count)},
@@ -107,7 +107,7 @@ void ost_pose_refine(ost_arena *scratch, const ost_matching *matching, const ost
     }
     double least = misfit(&work, pose);
     for (int round = 0; round < ROUNDS; round++) {
-        for (int way = 0; way < 2 * OST_POSE_TILT; way++) {
+        for (int way = 0; way < 2 * OST_POSE_COUNT; way++) {
             double old = pose[way / 2];
             pose[way / 2] += (way & 1 ? 1 : -1) * steps[way / 2] * pow(0.72, round);
             double tried = misfit(&work, pose);
