@@ -2,7 +2,8 @@
 #ifndef OST_IMAGING_CT_FIT_H
 #define OST_IMAGING_CT_FIT_H
 
-#include "imaging/ct/model.h"
+#include "imaging/ct/disc.h"
+#include "imaging/ct/patch.h"
 
 #define OST_CT_FREE_LEVEL 0.3 // the spread of the blood's level where it is free, as a share of it
 
@@ -17,14 +18,5 @@ typedef enum ost_ct_fit_purpose {
 ost_ct_reading ost_ct_section_fit(const ost_ct_scan *scan, const ost_ct_discs *discs,
                                   const ost_ct_patch *patch, const ost_ct_station *station,
                                   ost_ct_fit_purpose purpose);
-
-// Its three steps: the samples and their noise, the likeliest model of them, and what that model shows. The
-// second leaves `fit` evaluated at its model, as the third needs.
-void ost_ct_section_pose(const ost_ct_scan *scan, const ost_ct_discs *discs, const ost_ct_patch *patch,
-                         const ost_ct_station *station, ost_ct_problem *fit);
-ost_ct_model ost_ct_section_explain(const ost_ct_scan *scan, ost_ct_problem *fit,
-                                    const ost_ct_station *station, ost_ct_fit_purpose purpose);
-ost_ct_reading ost_ct_section_report(ost_ct_problem *fit, const ost_ct_model *found,
-                                     const ost_ct_station *station);
 
 #endif
