@@ -3,10 +3,6 @@
 #include "anatomy/phantom/scan.h"
 #include "study/patient.h"
 
-static ost_status write_mask(const void *mask, const char *path, ost_error *error) {
-    return ost_mask_write(mask, path, error);
-}
-
 static ost_status write_image(const void *image, const char *path, ost_error *error) {
     return ost_image_write(image, path, error);
 }
@@ -42,7 +38,7 @@ static ost_status run_phantom(ost_study *study) {
     OST_TRY(ost_study_solve(study));
     OST_TRY(ost_findings_tabulate(run, &study->findings));
     ost_study_describe_tree(study, &names);
-    ost_study_add_file(study, "mask.nii.gz", write_mask, mask);
+    ost_study_add_mask(study, "mask.nii.gz", mask);
     return OST_OK;
 }
 

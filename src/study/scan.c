@@ -31,14 +31,10 @@ static ost_status read_scan(ost_study *study, const char *path, ost_ct_lumen **l
     return OST_OK;
 }
 
-static ost_status write_mask(const void *mask, const char *path, ost_error *error) {
-    return ost_mask_write(mask, path, error);
-}
-
 static void record_lumen(ost_study *study, const ost_ct_lumen *lumen, const char *mask_name) {
     const double to_half_maximum = 2.355;
     const ost_ct_scan *scan = &lumen->scan;
-    ost_study_add_file(study, mask_name, write_mask, &lumen->mask);
+    ost_study_add_mask(study, mask_name, &lumen->mask);
     json_object_set_new(study->result, "scan",
                         json_pack("{sI sI sf sf}", "blood_hu", (json_int_t)lround(scan->blood), "noise_hu",
                                   (json_int_t)lround(scan->noise), "blur_in_slice_mm",

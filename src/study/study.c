@@ -33,6 +33,14 @@ void ost_study_add_text(ost_study *study, const char *name, const char *text) {
     ost_study_add_file(study, name, write_text, text);
 }
 
+static ost_status write_mask(const void *mask, const char *path, ost_error *error) {
+    return ost_mask_write(mask, path, error);
+}
+
+void ost_study_add_mask(ost_study *study, const char *name, const ost_mask *mask) {
+    ost_study_add_file(study, name, write_mask, mask);
+}
+
 // A path from a PACS often holds the patient's name or a UID. Other commands' folders are not DICOM.
 static const char *shown_path(const ost_study *study, const char *path) {
     enum { READS_DICOM = OST_COMMAND_FFR | OST_COMMAND_TREE | OST_COMMAND_SEGMENT | OST_COMMAND_ANGIO };

@@ -63,6 +63,7 @@ void ost_study_add_input(ost_study *study, ost_input_file input);
 
 void ost_study_add_file(ost_study *study, const char *name, ost_file_writer *write, const void *subject);
 void ost_study_add_text(ost_study *study, const char *name, const char *text);
+void ost_study_add_mask(ost_study *study, const char *name, const ost_mask *mask);
 
 // For a recipe that has made study->untreated: the stents, the flow, and all that `ostium ffr` writes.
 ost_status ost_study_finish_ffr(ost_study *study);
